@@ -10,11 +10,11 @@ type Blue struct {
 // NewBlue makes a blue screen of any even size.
 func NewBlue(width, height int) (*Blue, error) {
 	f := Format{Width: width, Height: height}
-	if err := f.validate(); err != nil {
+	if err := f.Validate(); err != nil {
 		return nil, err
 	}
 	key := appendSlice(nil, f, sliceHeader{kind: Key}, newCanvas(f, blue))
-	return &Blue{format: f, sps: f.sps(), pps: f.pps(), key: key}, nil
+	return &Blue{format: f, sps: f.SPS(), pps: f.PPS(), key: key}, nil
 }
 
 // SPS is the sequence parameter set, without a start code.

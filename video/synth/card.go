@@ -5,9 +5,8 @@ import "bytes"
 // Card encodes the test card: from the top, the strip that ReadFrameNumber reads, colour bars, a
 // moving square, the capture time in UTC and the frame number. It is not safe for concurrent use.
 type Card struct {
-	format   Format
-	layout   layout
-	sps, pps []byte
+	format Format
+	layout layout
 
 	current, newest, older *canvas // the picture being coded and its references
 	frameNum               int
@@ -16,20 +15,14 @@ type Card struct {
 
 // NewCard makes a test card. Below 320x180 the text is cut off; the strip is readable down to 160x90.
 func NewCard(f Format, showClock bool) (*Card, error) {
-	if err := f.validate(); err != nil {
+	if err := f.Validate(); err != nil {
 		return nil, err
 	}
 	return &Card{
-		format: f, layout: newLayout(f, showClock), sps: f.sps(), pps: f.pps(),
+		format: f, layout: newLayout(f, showClock),
 		current: newCanvas(f, black), newest: newCanvas(f, black), older: newCanvas(f, black),
 	}, nil
 }
-
-// SPS is the sequence parameter set, without a start code.
-func (c *Card) SPS() []byte { return c.sps }
-
-// PPS is the picture parameter set, without a start code.
-func (c *Card) PPS() []byte { return c.pps }
 
 // AppendPicture appends the slice NAL unit of the picture that shows stamp. Calls come in decoding
 // order, and stamp.Number rises in display order. Bidirectional needs Format.BFrames.

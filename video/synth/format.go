@@ -51,7 +51,8 @@ type Format struct {
 	AlternatePPS bool
 }
 
-func (f Format) validate() error {
+// Validate says why a stream cannot have this format.
+func (f Format) Validate() error {
 	switch {
 	case f.Width < 2 || f.Height < 2 || f.Width%2 != 0 || f.Height%2 != 0:
 		return fmt.Errorf("picture size %dx%d: width and height must be even and at least 2", f.Width, f.Height)
@@ -113,8 +114,8 @@ func (f Format) initialQP() int {
 	return 26
 }
 
-// sps follows clause 7.3.2.1.1.
-func (f Format) sps() []byte {
+// SPS is the sequence parameter set of a valid format, without a start code (clause 7.3.2.1.1).
+func (f Format) SPS() []byte {
 	var w nalWriter
 	w.u(8, 0x67)
 	w.u(8, int(f.profile()))
@@ -184,8 +185,8 @@ func (f Format) writeVUI(w *nalWriter) {
 	w.ue(1 + f.reorderDepth()) // max_dec_frame_buffering
 }
 
-// pps follows clause 7.3.2.2.
-func (f Format) pps() []byte {
+// PPS is the picture parameter set, without a start code (clause 7.3.2.2).
+func (f Format) PPS() []byte {
 	var w nalWriter
 	w.u(8, 0x68)
 	w.ue(0)   // pic_parameter_set_id

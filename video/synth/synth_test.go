@@ -87,7 +87,7 @@ func TestBadFormatsAreRefused(t *testing.T) {
 func TestAnyMosaicDecodesExactly(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	f := Format{Width: 96, Height: 80}
-	units, want := [][]byte{f.sps(), f.pps()}, []byte(nil)
+	units, want := [][]byte{f.SPS(), f.PPS()}, []byte(nil)
 	previous := newCanvas(f, black)
 	for n := range 200 {
 		c := newCanvas(f, black)
@@ -122,7 +122,7 @@ func TestCardDecodesExactlyAndReadsBack(t *testing.T) {
 			if f.BFrames {
 				order, kinds = []int{0, 3, 1, 2, 5, 4, 6, 7}, []Kind{Key, Predicted, Bidirectional, Bidirectional, Predicted, Bidirectional, Key, Predicted}
 			}
-			units, want := [][]byte{card.SPS(), card.PPS()}, []byte(nil)
+			units, want := [][]byte{f.SPS(), f.PPS()}, []byte(nil)
 			for i, n := range order {
 				stamp := stampOf(first + n)
 				units = append(units, stamp.AppendH264(nil), card.AppendPicture(nil, kinds[i], stamp), AppendFiller(nil, 2+i*1000))
