@@ -1,0 +1,238 @@
+package recorder
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"reel/recorder/picture"
+	"reel/recorder/rtpread"
+	"reel/recorder/rtsp"
+	"reel/recorder/sound"
+	"reel/recorder/timeline"
+	"reel/video/fmp4"
+)
+
+// maxHeldBytes bounds the frames that wait for the timeline to be anchored.
+const maxHeldBytes = 32 << 20
+
+// connection is one RTSP session, from packets to dated items in the queue.
+type connection struct {
+	*Recorder
+	// For the supervisor, once run has returned.
+	lasted     time.Duration
+	keepAlives int
+
+	assembler *picture.Assembler
+	timeline  *timeline.Timeline
+	audio     *audioReceiver
+	format    *streamFormat
+
+	start   time.Time
+	arrival timeline.Arrival
+	// held are this tick's items, or all so far while the timeline is not anchored. Their times are media times.
+	held      []item
+	heldBytes int
+
+	lastPicture time.Duration
+	// lastGood and lostSince let a loss be counted in pictures, even those of which no packet came.
+	lastGood, lostSince int64
+	running             bool
+}
+
+func (c *connection) run(ctx context.Context, keepAliveMethod int) error {
+	session, err := rtsp.Dial(ctx, c.config.Camera)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	session.SkipKeepAliveMethods(keepAliveMethod)
+	c.start = time.Now()
+	if err := c.setUp(session); err != nil {
+		return err
+	}
+	c.readClocks()
+	if err := session.Play(); err != nil {
+		return err
+	}
+	c.health.cameraConnected()
+	c.lastPicture = time.Since(c.start)
+	defer func() {
+		c.keepAlives, c.lasted = session.KeepAlivesSent(), c.lastPicture
+		c.finish()
+	}()
+	for {
+		// One more read follows the end of ctx, for the frames that are in the socket.
+		<-rtpread.NextTick()
+		err := session.Poll(c.readClocks())
+		if c.timeline.Advance(c.arrival) || c.heldBytes > maxHeldBytes {
+			c.release()
+		}
+		if err == nil {
+			err = c.checkPace()
+		}
+		if err != nil || ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+func (c *connection) setUp(session *rtsp.Session) error {
+	video, codec, err := chooseVideo(session.Tracks)
+	if err != nil {
+		return err
+	}
+	c.timeline = timeline.New(c.config.TimestampSource, video.ClockRate)
+	c.assembler = picture.NewAssembler(codec, video.Parameters, c.takePicture)
+	if err := session.Setup(video, videoReceiver{c}); err != nil {
+		return err
+	}
+	if !c.config.Audio {
+		return nil
+	}
+	track, decoder, err := chooseAudio(session.Tracks, video)
+	if err == nil {
+		receiver := &audioReceiver{connection: c, Decoder: decoder, payloadType: track.PayloadType, track: timeline.NewTrack(track.ClockRate)}
+		if err = session.Setup(track, receiver); err == nil {
+			c.audio = receiver
+			c.health.setAudio(decoder.Description)
+			return nil
+		}
+	}
+	c.health.setAudio("not recorded: " + err.Error())
+	return nil
+}
+
+func (c *connection) readClocks() time.Time {
+	now := time.Now()
+	// One second ahead, so that no monotonic reading is zero.
+	c.arrival = timeline.Arrival{Monotonic: now.Sub(c.start) + time.Second, Wall: c.config.Clock()}
+	return now
+}
+
+func (c *connection) elapsed() time.Duration { return c.arrival.Monotonic - time.Second }
+
+// checkPace goes by pictures, as RTCP and audio may go on without them.
+func (c *connection) checkPace() error {
+	const longestStep = 20 * time.Second
+	step := min(timeline.Duration(c.timeline.Video.Step()), longestStep)
+	silent := c.elapsed() - c.lastPicture
+	if limit := max(c.config.StallTimeout, 3*step); silent > limit {
+		return fmt.Errorf("the camera sent no whole picture for %s", limit.Round(100*time.Millisecond))
+	}
+	offset, known := c.timeline.CameraOffset()
+	c.health.cameraTick(cameraReading{
+		stalled:     silent > 1500*time.Millisecond+2*step,
+		audioSilent: c.audio != nil && c.elapsed()-c.audio.last > 2*time.Second,
+		clockOffset: offset, clockKnown: known,
+		clockIgnored: c.config.TimestampSource == timeline.RTCPSenderReport && c.running && !c.timeline.FollowsCamera(),
+	})
+	return nil
+}
+
+func (c *connection) takePicture(p *picture.Picture) {
+	media := c.timeline.Video.Observe(p.Timestamp, c.arrival, p.MayReorder)
+	if p.Loss != picture.TooLarge {
+		c.lastPicture = c.elapsed()
+	}
+	if p.Loss != "" {
+		c.endRun()
+		c.lostSince++
+		c.health.pictureLost(p.Loss)
+		return
+	}
+	if p.AfterLoss != "" && p.AfterLoss != picture.BeforeKeyFrame && c.format != nil {
+		c.endRun()
+		step := max(c.timeline.Video.Step(), 1)
+		c.health.lose(p.AfterLoss, (media-c.lastGood+step/2)/step-1-c.lostSince)
+	}
+	if c.format == nil || c.format.video != p.Format {
+		c.format = &streamFormat{video: p.Format, audio: c.audioFormat()}
+		c.health.setFormat(p.Format)
+	}
+	var sets []byte
+	if p.WithSets {
+		sets = p.Format.Sets
+	}
+	if !c.running {
+		c.health.picturesFlow()
+	}
+	c.running, c.lastGood, c.lostSince = true, max(media, c.lastGood), 0
+	c.hold(item{kind: pictureItem, time: media, step: c.timeline.Video.Step(), key: p.Key, format: c.format, data: newBuffer(sets, p.Data)})
+}
+
+func (c *connection) audioFormat() *fmp4.Audio {
+	if c.audio == nil {
+		return nil
+	}
+	return c.audio.Format
+}
+
+func (c *connection) endRun() {
+	if c.running {
+		c.running = false
+		c.hold(item{kind: endItem})
+	}
+}
+
+func (c *connection) hold(it item) {
+	c.held, c.heldBytes = append(c.held, it), c.heldBytes+it.size()
+}
+
+// release dates the held items and queues them.
+func (c *connection) release() {
+	if len(c.held) == 0 {
+		return
+	}
+	c.timeline.Anchor()
+	for i := range c.held {
+		switch it := &c.held[i]; it.kind {
+		case pictureItem:
+			it.time, it.restart = c.timeline.Place(it.time, it.key)
+		case audioItem:
+			it.time = c.timeline.PlaceBeside(c.audio.track, it.time)
+		}
+	}
+	c.queue.push(c.held)
+	clear(c.held)
+	c.held, c.heldBytes = c.held[:0], 0
+}
+
+func (c *connection) finish() {
+	c.assembler.Close()
+	c.endRun()
+	c.release()
+}
+
+type videoReceiver struct{ *connection }
+
+// RTP takes any payload type, since cameras send another than they declared.
+func (v videoReceiver) RTP(packet *rtpread.Packet) { v.assembler.Push(packet) }
+
+func (v videoReceiver) SenderReport(report rtpread.SenderReport) { v.timeline.Video.Report(report) }
+
+type audioReceiver struct {
+	*connection
+	*sound.Decoder
+	payloadType uint8
+	track       *timeline.Track
+	last        time.Duration
+}
+
+// RTP passes over other payload types, such as comfort noise.
+func (a *audioReceiver) RTP(packet *rtpread.Packet) {
+	if packet.PayloadType == a.payloadType {
+		a.Push(packet, a.take)
+	}
+}
+
+func (a *audioReceiver) SenderReport(report rtpread.SenderReport) { a.track.Report(report) }
+
+func (a *audioReceiver) take(timestamp, duration uint32, packet []byte) {
+	// Sound can only be sent once its last sample is in, so that is the moment to judge.
+	end := a.track.Observe(timestamp+duration, a.arrival, false)
+	if a.last = a.elapsed(); a.running && len(packet) > 0 {
+		start := end - int64(duration)*timeline.Second/int64(a.Format.SampleRate)
+		a.hold(item{kind: audioItem, time: start, step: int64(duration), data: newBuffer(packet)})
+	}
+}
