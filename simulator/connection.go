@@ -94,9 +94,8 @@ func (c *connection) fault(id string) *fault {
 
 func (c *connection) handle(request *base.Request) error {
 	if c.session == nil && request.URL != nil && (c.announced == nil || request.Method == base.Describe) {
-		// OPTIONS may name any path. A bad query does fail it: only there does ffmpeg show the reason.
-		refusal := c.findCamera(request.URL)
-		if refusal != nil && (request.Method != base.Options || refusal.status != base.StatusNotFound) {
+		// Clients send OPTIONS to any URL; the next request gets the refusal.
+		if refusal := c.findCamera(request.URL); refusal != nil && request.Method != base.Options {
 			return c.send(request, refusal)
 		}
 	}
@@ -152,7 +151,7 @@ func (c *connection) findCamera(requested *base.URL) *reply {
 	}
 	found, err := c.server.connect(u.Query())
 	if err != nil {
-		return failure(base.StatusBadRequest, err.Error())
+		return failure(base.StatusParameterNotUnderstood, err.Error()) // ffmpeg hides the reason of a 400
 	}
 	if found == c.camera {
 		found.clients.Add(-1)
