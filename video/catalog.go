@@ -124,15 +124,16 @@ func Delete(ctx context.Context, st store.Store, name store.Name) error {
 // Truncate drops all that precedes a stored record. The index goes first, so
 // that no record ever points at missing data.
 func (v *View) Truncate(ctx context.Context, keep index.Entry) error {
+	// The list of runs is read first, as bringing it up to date needs the records that go.
+	runs, err := v.runList(ctx)
+	if err != nil {
+		return err
+	}
 	st, name := v.reader.store, v.reader.name
 	if err := st.Truncate(ctx, IndexName(name), keep.Number*index.RecordSize); err != nil {
 		return err
 	}
 	if err := st.Truncate(ctx, name, keep.Offset); err != nil {
-		return err
-	}
-	runs, err := v.runList(ctx)
-	if err != nil {
 		return err
 	}
 	after, err := runs.stored.Search(ctx, func(run Run) bool { return run.Record > keep.Number })
