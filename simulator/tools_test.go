@@ -60,7 +60,7 @@ var clips = map[string]func() (string, error){
 	"fragmented": encodeOnce("fragmented", clipVideo+clipAudio+"-c:v libx264 -g 10 -c:a aac -movflags frag_keyframe+empty_moov+delay_moov"),
 	"aac":        encodeOnce("aac", clipVideo+clipAudio+"-c:v libx264 -g 10 -c:a aac"),
 	"h265-opus":  encodeOnce("h265-opus", clipVideo+clipAudio+x265+"open-gop=0 -tag:v hvc1 -c:a libopus"),
-	"open-gop":   encodeOnce("open-gop", clipVideo+x265+"open-gop=1:repeat-headers=1"),
+	"open-gop":   encodeOnce("open-gop", clipVideo+x265+"open-gop=1:repeat-headers=1:info=0"),
 	"sound-only": encodeOnce("sound-only", clipAudio),
 }
 
