@@ -94,6 +94,23 @@ func List(ctx context.Context, st store.Store, scope string) ([]string, error) {
 	return st.Streams(ctx, scope, Tag)
 }
 
+// ListAll returns the recordings of the given scopes, or of every scope if none is given.
+func ListAll(ctx context.Context, st store.Store, scopes ...string) (names []store.Name, err error) {
+	if len(scopes) == 0 {
+		scopes, err = st.Scopes(ctx)
+	}
+	for _, scope := range scopes {
+		streams, err := List(ctx, st, scope)
+		if err != nil {
+			return nil, err
+		}
+		for _, stream := range streams {
+			names = append(names, store.Name{Scope: scope, Stream: stream})
+		}
+	}
+	return names, err
+}
+
 // Seal ends a recording for good. Close its Writer first.
 func Seal(ctx context.Context, st store.Store, name store.Name) error {
 	if err := st.Seal(ctx, name); err != nil {

@@ -5,6 +5,8 @@ import "errors"
 var (
 	// ErrNoVideo means that a recording, or the range asked for, has nothing to play.
 	ErrNoVideo = errors.New("no video")
+	// ErrUnsupported means that the payloads are in a format that cannot serve the purpose.
+	ErrUnsupported = errors.New("unsupported format")
 	// ErrTimeOrder refuses a frame that would make the index run backwards.
 	ErrTimeOrder = errors.New("time runs backwards")
 	// ErrMisaligned means that an offset is not the start of a frame.

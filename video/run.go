@@ -30,8 +30,8 @@ type Run struct {
 	Start index.Time
 	// PreviousEnd is when the video before the break ended, or zero if this is no break.
 	PreviousEnd index.Time
-	// Breaks counts the breaks up to and including this record. Of those, EmptyBreaks
-	// had no video between their two records, and Outages lasted over OutageThreshold.
+	// These count up to and including this record: the breaks (two with no video between
+	// them are one), the pairs of records with no video between, and the gaps over OutageThreshold.
 	Breaks, EmptyBreaks, Outages uint32
 	// Span is the longest time between records that the writer promised, or zero.
 	Span time.Duration
@@ -107,15 +107,19 @@ func (v *View) contentEnd(ctx context.Context, earlier, later index.Entry) (inde
 
 // runAfter returns the entry for a record, given the entry and the record before it.
 func (v *View) runAfter(ctx context.Context, run Run, earlier, later index.Entry) (Run, error) {
+	brokeAtEarlier := run.Break() && run.Record == earlier.Number
 	run.Record, run.Start, run.PreviousEnd = later.Number, later.Time, 0
 	if earlier.Time == 0 || !isBreak(earlier, later) {
 		return run, nil
 	}
 	var err error
 	run.PreviousEnd, err = v.contentEnd(ctx, earlier, later)
-	run.Breaks++
-	if run.PreviousEnd == earlier.Time {
+	empty := run.PreviousEnd == earlier.Time
+	if empty {
 		run.EmptyBreaks++
+	}
+	if !empty || !brokeAtEarlier {
+		run.Breaks++
 	}
 	if run.Outage() {
 		run.Outages++

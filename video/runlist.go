@@ -161,6 +161,25 @@ func (l *runList) yieldStored(ctx context.Context, record int64, yield func(Run,
 	return true
 }
 
+// FirstRun bisects for the first entry that has reached some goal. It fails with ErrNoVideo if none has.
+func (v *View) FirstRun(ctx context.Context, reached func(Run) bool) (Run, error) {
+	list, err := v.runList(ctx)
+	if err != nil {
+		return Run{}, err
+	}
+	number, err := list.stored.Search(ctx, reached)
+	if err != nil {
+		return Run{}, err
+	}
+	if run, found, err := index.Find(list.stored.From(ctx, number), nil); err != nil || found {
+		return run, err
+	}
+	if i := sort.Search(len(list.derived), func(i int) bool { return reached(list.derived[i]) }); i < len(list.derived) {
+		return list.derived[i], nil
+	}
+	return Run{}, v.NoVideo()
+}
+
 // Interval is a stretch of time, with End exclusive.
 type Interval struct {
 	Begin index.Time `json:"begin"`

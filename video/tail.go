@@ -39,34 +39,59 @@ func (r *Reader) scan(ctx context.Context, begin, limit int64, visit func(Frame)
 }
 
 // scanTail finds the records that are missing for the frames after the last one:
-// those of indexed frames, and a closing record for each run.
+// those of indexed frames, and a closing record for each run. Damage ends a run,
+// and the scan goes on at the next key frame that can be found.
 func (v *View) scanTail(ctx context.Context, limit int64) (tailScan, error) {
-	scan := tailScan{after: v.Last, limit: limit}
-	last, latest, unclosed := v.Last.Record, index.Time(0), false
-	add := func(record index.Record) {
-		scan.records, last = append(scan.records, record), record
-	}
-	closeRun := func(offset int64) {
-		if unclosed && last.Time != 0 {
-			add(index.Record{Time: max(latest, last.Time) + 1, Offset: offset})
+	scan := tailScan{after: v.Last, limit: limit, end: max(v.Last.Offset, v.Data.Head)}
+	tail := tailIndexer{last: v.Last.Record}
+	for offset := scan.end; offset < limit; {
+		var err error
+		if scan.end, err = v.reader.scan(ctx, offset, limit, tail.visit); err != nil {
+			return scan, err
+		}
+		tail.closeRun(scan.end)
+		tail.afterDamage = true
+		if offset, err = v.reader.FindKeyFrame(ctx, scan.end+1, limit, tail.last.Time); err != nil {
+			return scan, err
 		}
 	}
-	var err error
-	scan.end, err = v.reader.scan(ctx, max(v.Last.Offset, v.Data.Head), limit, func(frame Frame) bool {
-		recorded := frame.Offset == last.Offset && last.Time != 0 && (last.Flags != 0 || !frame.Flags.Has(index.Discontinuity))
-		if frame.Flags.Has(index.Indexed) && !recorded && frame.Time != 0 && frame.Time >= last.Time {
-			if frame.Flags.Has(index.Discontinuity) && max(latest, last.Time) < frame.Time {
-				closeRun(frame.Offset)
+	scan.records = tail.records
+	return scan, nil
+}
+
+type tailIndexer struct {
+	records []index.Record
+	last    index.Record
+	latest  index.Time
+	// unclosed is set while timed frames follow the last closing record.
+	unclosed, afterDamage bool
+}
+
+func (t *tailIndexer) visit(frame Frame) bool {
+	discontinuous := frame.Flags.Has(index.Discontinuity) || t.afterDamage
+	recorded := frame.Offset == t.last.Offset && t.last.Time != 0 && (t.last.Flags != 0 || !discontinuous)
+	if frame.Flags.Has(index.Indexed) && !recorded && frame.Time != 0 && frame.Time >= t.last.Time {
+		record := frame.record()
+		if discontinuous {
+			record.Flags |= index.Discontinuity
+			if max(t.latest, t.last.Time) < frame.Time {
+				t.closeRun(frame.Offset)
 			}
-			add(frame.record())
 		}
-		if frame.Time != 0 && frame.Time < index.MaxTime {
-			latest, unclosed = max(latest, frame.Time), true
-		}
-		return true
-	})
-	closeRun(scan.end)
-	return scan, err
+		t.records, t.last, t.afterDamage = append(t.records, record), record, false
+	}
+	if frame.Time != 0 && frame.Time < index.MaxTime {
+		t.latest, t.unclosed = max(t.latest, frame.Time), true
+	}
+	return true
+}
+
+func (t *tailIndexer) closeRun(offset int64) {
+	if t.unclosed && t.last.Time != 0 {
+		t.last = index.Record{Time: max(t.latest, t.last.Time) + 1, Offset: offset}
+		t.records = append(t.records, t.last)
+	}
+	t.unclosed = false
 }
 
 // IncludeTail adds the frames after the last record to the view, under the very

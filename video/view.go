@@ -105,7 +105,7 @@ func (v *View) Before(ctx context.Context, number int64) iter.Seq2[index.Entry, 
 
 func (v *View) search(ctx context.Context, reached func(index.Entry) bool) (int64, error) {
 	if v.Empty() {
-		return 0, v.noVideo()
+		return 0, v.NoVideo()
 	}
 	if len(v.pending) > 0 && !reached(v.pending[0]) {
 		if i := slices.IndexFunc(v.pending, reached); i >= 0 {
@@ -201,12 +201,13 @@ func (v *View) KeyFrom(ctx context.Context, number int64) (index.Entry, error) {
 		}
 	}
 	if key.Time == 0 {
-		return key, v.noVideo()
+		return key, v.NoVideo()
 	}
 	return key, nil
 }
 
-func (v *View) noVideo() error {
+// NoVideo is an ErrNoVideo that says what there is instead.
+func (v *View) NoVideo() error {
 	if v.Empty() {
 		return store.StreamError(v.reader.name, fmt.Errorf("%w has been recorded yet", ErrNoVideo))
 	}

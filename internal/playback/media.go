@@ -1,0 +1,131 @@
+package playback
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path"
+	"strconv"
+	"strings"
+
+	"reel/hls"
+	"reel/internal/respond"
+	"reel/store"
+	"reel/video"
+)
+
+const (
+	mp4Type = "video/mp4"
+	tsType  = "video/mp2t"
+)
+
+type rangeWriter func(ctx context.Context, to io.Writer, view *video.View, begin, end int64) error
+
+func (r request) payloads() error {
+	return r.serveRange(r.Query("begin"), r.Query("end"), mp4Type, hls.WritePayloads)
+}
+
+func (r request) segment() error {
+	begin, end, _ := strings.Cut(r.fileStem(), "-")
+	if path.Ext(r.Param("file")) == ".ts" {
+		return r.serveRange(begin, end, tsType, hls.WritePayloads)
+	}
+	return r.serveRange(begin, end, mp4Type, hls.WriteSegment)
+}
+
+func (r request) fileStem() string {
+	return strings.TrimSuffix(r.Param("file"), path.Ext(r.Param("file")))
+}
+
+func parseNumber(what, text string, bits int) (int64, error) {
+	number, err := strconv.ParseUint(text, 10, bits)
+	if err != nil {
+		return 0, fmt.Errorf("%w %s %.30q: it must be a whole number", store.ErrInvalid, what, text)
+	}
+	return int64(number), nil
+}
+
+func (r request) serveRange(beginText, endText, contentType string, write rangeWriter) error {
+	begin, beginErr := parseNumber("begin offset", beginText, 63)
+	end, endErr := parseNumber("end offset", endText, 63)
+	if err := errors.Join(beginErr, endErr); err != nil {
+		return err
+	}
+	ctx := r.Request.Context()
+	view, err := r.reader.View(ctx)
+	if err != nil {
+		return err
+	}
+	if err := r.checkPass(view, begin, end); err != nil {
+		return err
+	}
+	if err := hls.CheckRange(ctx, view, begin, end); err != nil {
+		return err
+	}
+	r.Header("Content-Type", contentType)
+	return write(ctx, r.Writer, view, begin, end)
+}
+
+// checkPass admits the offsets that a playlist for the pass's own range lists.
+func (r request) checkPass(view *video.View, begin, end int64) error {
+	ctx, within := r.Request.Context(), r.pass.Within
+	lowest, highest := begin, end
+	if within.Begin != 0 {
+		first, err := view.Seek(ctx, within.Begin)
+		if err != nil {
+			return err
+		}
+		lowest = first.Offset
+	}
+	if within.End != 0 {
+		if within.End > view.Last.Time {
+			if err := view.IncludeTail(ctx); err != nil {
+				return err
+			}
+		}
+		last, err := view.AtOrAfter(ctx, within.End)
+		if err != nil {
+			return err
+		}
+		highest = last.Offset
+	}
+	if begin < lowest || end > highest {
+		return fmt.Errorf("%w: those offsets lie outside the link's range", respond.ErrForbidden)
+	}
+	return nil
+}
+
+// serveNumbered serves what generate makes of the number in the file's name.
+func (r request) serveNumbered(generate func(context.Context, *video.View, uint32) ([]byte, error)) error {
+	number, err := parseNumber("number", r.fileStem(), 32)
+	if err != nil {
+		return err
+	}
+	view, err := r.reader.View(r.Request.Context())
+	if err != nil {
+		return err
+	}
+	content, err := generate(r.Request.Context(), view, uint32(number))
+	if err == nil {
+		r.Data(http.StatusOK, mp4Type, content)
+	}
+	return err
+}
+
+func (r request) init() error { return r.serveNumbered(hls.Init) }
+
+func (r request) blueInit() error {
+	return r.serveNumbered(func(ctx context.Context, view *video.View, outage uint32) ([]byte, error) {
+		blue, err := hls.BlueFor(ctx, view, outage)
+		return blue.Init, err
+	})
+}
+
+func (r request) blueMedia() error {
+	return r.serveNumbered(func(ctx context.Context, view *video.View, outage uint32) ([]byte, error) {
+		blue, err := hls.BlueFor(ctx, view, outage)
+		return blue.Media, err
+	})
+}

@@ -1,0 +1,133 @@
+// Package playback serves recordings over HTTP.
+package playback
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gin-gonic/gin"
+
+	"reel/hls"
+	"reel/index"
+	"reel/internal/catalog"
+	"reel/internal/respond"
+	"reel/store"
+	"reel/video"
+)
+
+// Guard decides who may watch what.
+type Guard interface {
+	// MayList reports whether the caller may learn of a scope and its streams.
+	MayList(c *gin.Context, scope string) bool
+	// Watch admits the caller to a recording, or fails with respond.ErrForbidden.
+	Watch(c *gin.Context, name store.Name) (Pass, error)
+}
+
+// Pass is a caller's leave to watch one recording.
+type Pass struct {
+	// Within bounds the times, and so the offsets, that may be asked for. A zero end is open.
+	Within video.Interval
+	// Query, already escaped, carries the leave over into a playlist's URIs.
+	Query string
+}
+
+// Service answers the playback routes.
+type Service struct {
+	Readers *catalog.Readers
+	Guard   Guard
+}
+
+// request is one call for one recording.
+type request struct {
+	*gin.Context
+	reader *video.Reader
+	pass   Pass
+}
+
+// Register adds the routes to a router that has already authenticated the caller.
+func (s *Service) Register(router gin.IRouter) {
+	router.GET("/scopes", respond.Handle(s.scopes))
+	router.GET("/scopes/:scope/streams", respond.Handle(s.streams))
+	router.GET("/static/gap-5s.mp4", respond.Handle(serveStaticBlue))
+	stream := router.Group("/scopes/:scope/streams/:stream")
+	for path, handler := range map[string]func(request) error{
+		"/m3u8":           request.historyPlaylist,
+		"/live.m3u8":      request.livePlaylist,
+		"/media":          request.payloads,
+		"/media/:file":    request.segment,
+		"/init/:file":     request.init,
+		"/gap/:file":      request.blueMedia,
+		"/gap-init/:file": request.blueInit,
+	} {
+		stream.GET(path, s.watching(handler))
+	}
+}
+
+func (s *Service) watching(handler func(request) error) gin.HandlerFunc {
+	return respond.Handle(func(c *gin.Context) error {
+		name := store.Name{Scope: c.Param("scope"), Stream: c.Param("stream")}
+		pass, err := s.Guard.Watch(c, name)
+		if err != nil {
+			return err
+		}
+		return s.Readers.Use(c.Request.Context(), name, func(reader *video.Reader) error {
+			return handler(request{c, reader, pass})
+		})
+	})
+}
+
+func (s *Service) scopes(c *gin.Context) error {
+	names, err := s.Readers.Store().Scopes(c.Request.Context())
+	if err != nil {
+		return err
+	}
+	scopes := []gin.H{}
+	for _, name := range slices.DeleteFunc(names, func(scope string) bool { return !s.Guard.MayList(c, scope) }) {
+		scopes = append(scopes, gin.H{"scopeName": name})
+	}
+	c.JSON(http.StatusOK, gin.H{"scopes": scopes})
+	return nil
+}
+
+func (s *Service) streams(c *gin.Context) error {
+	scope := c.Param("scope")
+	if !s.Guard.MayList(c, scope) {
+		return store.ScopeError(scope, respond.ErrForbidden)
+	}
+	names, err := video.List(c.Request.Context(), s.Readers.Store(), scope)
+	if err != nil {
+		return err
+	}
+	streams := []gin.H{}
+	for _, name := range names {
+		streams = append(streams, gin.H{"scopeName": scope, "streamName": name})
+	}
+	c.JSON(http.StatusOK, gin.H{"streams": streams})
+	return nil
+}
+
+var staticBlue = sync.OnceValues(hls.StaticBlue)
+
+func serveStaticBlue(c *gin.Context) error {
+	blue, err := staticBlue()
+	if err == nil {
+		c.Data(http.StatusOK, mp4Type, blue)
+	}
+	return err
+}
+
+// time reads an optional parameter. An unescaped + in an offset arrives as a space.
+func (r request) time(name string) (index.Time, error) {
+	text := r.Query(name)
+	if text == "" {
+		return 0, nil
+	}
+	t, err := index.ParseTime(strings.Replace(text, " ", "+", 1))
+	if err != nil {
+		return 0, fmt.Errorf("%w %s: %w", store.ErrInvalid, name, err)
+	}
+	return max(t, 1), nil
+}

@@ -1,0 +1,78 @@
+// Package respond turns errors into HTTP replies, the same way for every route.
+package respond
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"reel/store"
+	"reel/video"
+)
+
+// ErrForbidden refuses a caller who is known, but lacks the right.
+var ErrForbidden = errors.New("not allowed")
+
+// Problem is the body of every error reply.
+type Problem struct {
+	Error string `json:"error"`
+}
+
+var statuses = []struct {
+	cause  error
+	status int
+}{
+	{ErrForbidden, http.StatusForbidden},
+	{store.ErrInvalid, http.StatusBadRequest},
+	{video.ErrMisaligned, http.StatusBadRequest},
+	{store.ErrNotFound, http.StatusNotFound},
+	{video.ErrNoVideo, http.StatusNotFound},
+	{store.ErrOutOfRange, http.StatusRequestedRangeNotSatisfiable},
+	{video.ErrUnsupported, http.StatusUnprocessableEntity},
+	{store.ErrTooLarge, http.StatusRequestEntityTooLarge},
+	{store.ErrOwned, http.StatusConflict},
+	{store.ErrConflict, http.StatusConflict},
+	{store.ErrNotEmpty, http.StatusConflict},
+	{store.ErrSealed, http.StatusConflict},
+	{store.ErrUnavailable, http.StatusServiceUnavailable},
+	{context.Canceled, http.StatusServiceUnavailable},
+}
+
+// Status is the HTTP status that fits an error.
+func Status(err error) int {
+	if truncated := (*store.TruncatedError)(nil); errors.As(err, &truncated) {
+		return http.StatusGone
+	}
+	for _, known := range statuses {
+		if errors.Is(err, known.cause) {
+			return known.status
+		}
+	}
+	return http.StatusInternalServerError
+}
+
+// Handle adapts a handler that returns its error. If the reply has begun, the
+// connection is cut, so that no client takes half a reply for a whole one.
+func Handle(handler func(*gin.Context) error) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		err := handler(c)
+		if err == nil {
+			return
+		}
+		status := Status(err)
+		if status == http.StatusInternalServerError && c.Request.Context().Err() == nil {
+			slog.Error("request failed", "path", c.Request.URL.Path, "error", err)
+		}
+		if c.Writer.Written() {
+			panic(http.ErrAbortHandler)
+		}
+		for _, header := range []string{"Content-Type", "Content-Length", "Content-Encoding", "Content-Disposition"} {
+			c.Writer.Header().Del(header)
+		}
+		c.Header("Cache-Control", "no-store")
+		c.AbortWithStatusJSON(status, Problem{Error: err.Error()})
+	}
+}

@@ -1,0 +1,79 @@
+// Package connect opens the store that a URI names. It is the only place that
+// tells the back ends apart.
+package connect
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"reel/store"
+	"reel/store/local"
+	"reel/store/pravega"
+)
+
+// DefaultController is where the GStreamer elements look unless told otherwise.
+const DefaultController = "tcp://127.0.0.1:9090"
+
+// Options may all be left zero.
+type Options struct {
+	// KeycloakFile has a Pravega cluster's credentials.
+	KeycloakFile string
+	// FolderID is the identity that a folder must have. See local.Options.
+	FolderID string
+	Logger   *slog.Logger
+}
+
+// Open takes file:///dir (or a path that starts with / or .) for the embedded
+// store, and anything else for a Pravega controller. It contacts no server.
+func Open(ctx context.Context, uri string, options Options) (store.Store, error) {
+	folder, isFolder, err := Folder(uri)
+	if err != nil {
+		return nil, err
+	}
+	var opened store.Store
+	if isFolder {
+		opened, err = local.Open(folder, local.Options{ID: options.FolderID})
+	} else {
+		settings := pravega.Options{KeycloakFile: options.KeycloakFile, Logger: options.Logger}
+		if uri == DefaultController {
+			settings.Dial = dialWithAdvice
+		}
+		opened, err = pravega.Open(ctx, uri, settings)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return opened, nil
+}
+
+// dialWithAdvice helps those who never meant to use Pravega.
+func dialWithAdvice(ctx context.Context, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w (to use a folder instead of Pravega, set PRAVEGA_CONTROLLER_URI=file:///path/to/folder)", err)
+	}
+	return conn, nil
+}
+
+// Folder returns the folder of an embedded store's URI.
+func Folder(uri string) (folder string, isFolder bool, err error) {
+	if strings.HasPrefix(uri, "/") || strings.HasPrefix(uri, ".") {
+		return uri, true, nil
+	}
+	if !strings.HasPrefix(uri, "file:") {
+		return "", false, nil
+	}
+	parsed, err := url.Parse(uri)
+	if err != nil || parsed.Host != "" || !filepath.IsAbs(parsed.Path) || parsed.RawQuery+parsed.Fragment != "" {
+		return "", false, fmt.Errorf("%w store %q: write a folder as file:///path/to/folder, with three slashes and with %%, ? and # escaped", store.ErrInvalid, uri)
+	}
+	return parsed.Path, true, nil
+}
+
+// FolderURI is the inverse of Folder, for an absolute path.
+func FolderURI(folder string) string { return (&url.URL{Scheme: "file", Path: folder}).String() }

@@ -1,0 +1,115 @@
+package export
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sort"
+
+	"reel/store"
+	"reel/video/fmp4"
+)
+
+// Content reads a planned file, from any position.
+type Content struct {
+	ctx      context.Context
+	file     *File
+	position int64
+
+	fragments *fragmentReader
+	span      int
+	// media holds the samples that are left of the current fragment; the first starts at samplesAt.
+	media     []byte
+	samples   []fmp4.Located
+	samplesAt int64
+}
+
+// Open reads the file under ctx. Reading fails if retention removes its video meanwhile.
+func (f *File) Open(ctx context.Context) *Content { return &Content{ctx: ctx, file: f} }
+
+// Seek implements io.Seeker.
+func (c *Content) Seek(offset int64, whence int) (int64, error) {
+	offset += [...]int64{io.SeekStart: 0, io.SeekCurrent: c.position, io.SeekEnd: c.file.Size()}[whence]
+	if offset < 0 {
+		return 0, fmt.Errorf("%w position %d", store.ErrInvalid, offset)
+	}
+	if offset != c.position {
+		c.position = offset
+		c.Close()
+	}
+	return offset, nil
+}
+
+// Read implements io.Reader, and fills p where it can.
+func (c *Content) Read(p []byte) (n int, err error) {
+	if c.position >= c.file.Size() {
+		return 0, io.EOF
+	}
+	for n < len(p) && c.position < c.file.Size() {
+		piece, err := c.piece()
+		if err != nil {
+			return n, err
+		}
+		copied := copy(p[n:], piece)
+		n, c.position = n+copied, c.position+int64(copied)
+	}
+	return n, nil
+}
+
+// WriteTo implements io.WriterTo, in large writes.
+func (c *Content) WriteTo(to io.Writer) (int64, error) {
+	return io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{c}, make([]byte, 512<<10))
+}
+
+// piece returns the bytes from the position to the end of the header or of a sample.
+func (c *Content) piece() ([]byte, error) {
+	wanted := c.position - int64(len(c.file.header))
+	if wanted < 0 {
+		return c.file.header[c.position:], nil
+	}
+	for {
+		for ; len(c.samples) > 0; c.samples = c.samples[1:] {
+			sample := &c.samples[0]
+			if inside := wanted - c.samplesAt; inside < int64(sample.Size) {
+				return c.media[sample.Position:][inside:sample.Size], nil
+			}
+			c.samplesAt += int64(sample.Size)
+		}
+		if err := c.nextFragment(wanted); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (c *Content) nextFragment(wanted int64) error {
+	spans := c.file.spans
+	if c.fragments == nil {
+		c.span = sort.Search(len(spans), func(i int) bool { return spans[i].position > wanted }) - 1
+		c.fragments = newFragmentReader(c.file.reader, Range{spans[c.span].Begin, spans[len(spans)-1].End})
+		c.samplesAt = spans[c.span].position
+	}
+	if c.fragments.frames.Offset() >= spans[c.span].End && c.span+1 < len(spans) {
+		c.span++
+		c.fragments.frames.SkipTo(spans[c.span].Begin)
+	}
+	fragment, err := c.fragments.next(c.ctx)
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	if err != nil {
+		return err
+	}
+	_, c.media = fmp4.SplitInit(fragment.Payload)
+	c.samples, err = fragment.samples(c.media, spans[c.span].init)
+	return err
+}
+
+// Close gives the read buffer back.
+func (c *Content) Close() error {
+	if c.fragments != nil {
+		c.fragments.close()
+	}
+	c.fragments, c.samples = nil, nil
+	return nil
+}
