@@ -1,0 +1,46 @@
+# Each target installs what it needs; see scripts/setup.sh.
+BENCHMARKS ?= $(notdir $(patsubst %/main.go,%,$(wildcard bench/*/main.go)))
+FUZZ_TIME ?= 30s
+
+.PHONY: build web plugins demo tools lint test fuzz bench soak clean
+
+build: web
+	CGO_ENABLED=0 go build -o bin/reel ./cmd/reel
+
+player/node_modules: player/package.json player/package-lock.json
+	@scripts/setup.sh build
+	cd player && npm ci --no-audit --no-fund
+	@touch $@
+
+web: player/node_modules
+	cd player && npm run --silent build
+
+plugins:
+	@scripts/setup.sh plugins
+	go build -tags gstreamer -buildmode=c-shared -o lib/libgstpravega.so ./gstplugin/plugin
+
+demo: build
+	exec bin/reel demo
+
+tools:
+	@scripts/setup.sh test
+
+lint: tools player/node_modules
+	cd player && npm run --silent check
+	.tools/bin/golangci-lint run ./...
+
+# Most tests wait on cameras that run in real time, so many run side by side.
+test: tools build plugins lint
+	go test -tags gstreamer -count=1 -p 2 -parallel 12 -timeout 15m ./...
+
+fuzz: tools
+	scripts/fuzz.sh $(FUZZ_TIME)
+
+bench: tools build plugins
+	set -e; for name in $(BENCHMARKS); do go run -tags gstreamer ./bench/$$name; done
+
+soak: build
+	go run ./bench/soak/run
+
+clean:
+	rm -rf bin lib .tools player/node_modules

@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# Installs what a make target needs and the machine lacks: system packages from
+# Debian (with sudo, unless root), and the rest from conda-forge into .tools/.
+# Usage: setup.sh build|plugins|test
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+debian_install() {
+  local missing=() package sudo=()
+  for package; do
+    [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *"ok installed" ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian: make sure that its equivalents of these are installed: ${missing[*]}" >&2
+    return 0
+  fi
+  ((EUID == 0)) || sudo=(sudo)
+  echo "Installing ${missing[*]}"
+  "${sudo[@]}" apt-get -qq update
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Takes COMMAND:PACKAGE pairs, for programs that may have come from elsewhere.
+debian_install_commands() {
+  local pair packages=()
+  for pair; do
+    command -v "${pair%%:*}" >/dev/null || packages+=("${pair#*:}")
+  done
+  debian_install "${packages[@]}"
+}
+
+conda_install() {
+  [[ $(cat .tools/installed 2>/dev/null) != "$*" ]] || return 0
+  local conda
+  conda=$(command -v micromamba || command -v mamba || command -v conda) || {
+    echo "Install micromamba (https://mamba.readthedocs.io), which fetches: $*" >&2
+    return 1
+  }
+  echo "Installing $*"
+  rm -rf .tools
+  "$conda" create --quiet --yes --prefix "$PWD/.tools" --override-channels --channel conda-forge "$@"
+  echo "$*" >.tools/installed
+}
+
+build() {
+  command -v go >/dev/null || {
+    echo "Install Go $(sed -n 's/^go //p' go.mod) or later (https://go.dev/dl)" >&2
+    return 1
+  }
+  debian_install_commands npm:npm
+}
+
+plugins() {
+  debian_install_commands gcc:build-essential pkg-config:pkg-config
+  debian_install libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
+}
+
+test() {
+  build
+  plugins
+  debian_install_commands ffmpeg:ffmpeg chromium:chromium javac:default-jdk-headless mvn:maven openssl:openssl
+  debian_install tzdata fonts-dejavu-core python3-gi gir1.2-gstreamer-1.0 \
+    gstreamer1.0-{tools,libav,plugins-{base,base-apps,good,bad,ugly}}
+  conda_install golangci-lint=2.12.2 mediamtx=1.17.1
+}
+
+case ${1-} in
+build | plugins | test) "$1" ;;
+*) echo "usage: $0 build|plugins|test" >&2 && exit 2 ;;
+esac
