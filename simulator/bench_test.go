@@ -44,6 +44,7 @@ func BenchmarkCameras(b *testing.B) {
 				received += drainOneSecond()
 			}
 			cpuAfter, allocationsAfter := usage(b)
+			require.Positive(b, received)
 			seconds := b.Elapsed().Seconds()
 			b.ReportMetric(100*(cpuAfter-cpu).Seconds()/seconds, "%core")
 			b.ReportMetric(float64(allocationsAfter-allocations)/seconds/cameras/30, "allocs/frame")
@@ -58,7 +59,12 @@ func playUnread(b *testing.B, server *Server, url string) int {
 	require.NoError(b, err)
 	b.Cleanup(func() { syscall.Close(fd) })
 	require.NoError(b, syscall.Connect(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: server.listener.Addr().(*net.TCPAddr).Port}))
-	_, err = syscall.Write(fd, fmt.Appendf(nil, "SETUP %s RTSP/1.0\r\nCSeq: 1\r\n%s\r\n\r\nPLAY %[1]s RTSP/1.0\r\nCSeq: 2\r\n\r\n", url, overTCP))
+	_, err = syscall.Write(fd, fmt.Appendf(nil, "SETUP %s RTSP/1.0\r\nCSeq: 1\r\n%s\r\n\r\n", url, overTCP))
+	require.NoError(b, err)
+	answer := make([]byte, 1000)
+	_, err = syscall.Read(fd, answer)
+	require.NoError(b, err)
+	_, err = syscall.Write(fd, fmt.Appendf(nil, "PLAY %s RTSP/1.0\r\nCSeq: 2\r\nSession: %s\r\n\r\n", url, firstMatch(`Session: (\w+)`, string(answer))))
 	require.NoError(b, err)
 	return fd
 }

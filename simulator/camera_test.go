@@ -109,17 +109,20 @@ func TestQueryParameters(t *testing.T) {
 
 func TestSlowClientLosesOnlyItsOwnVideo(t *testing.T) {
 	simulate(t, Config{}, func(t *testing.T, r rig) {
-		slow, stuck := r.dial("").play(), r.dial("").play()
+		const query = "audio=pcma"
+		slow, stuck := r.dial(query).play(), r.dial(query).play()
 		time.Sleep(2 * second)
 		<-slow.reading
 		<-stuck.reading
-		assert.Len(t, r.watch("", 10*second).pictures(t, H264), 300)
+		assert.Len(t, r.watch(query, 10*second).pictures(t, H264), 300)
 
 		slow.reading <- struct{}{}
-		resumed := slow.after(30*second).between(12*second, time.Hour).pictures(t, H264)
+		got := slow.after(30*second).between(12*second, time.Hour)
+		assert.InDelta(t, 30*50, len(got.rtp(t, audioTrack)), 2)
+		resumed := got.pictures(t, H264)
 		assert.True(t, resumed[0].key())
 		assert.WithinDuration(t, r.start.Add(12*second), resumed[0].Captured, second)
-		assert.Equal(t, 1, r.ledger("").OpenSessions, "a client that never reads is dropped")
+		assert.Equal(t, 1, r.ledger(query).OpenSessions, "a client that never reads is dropped")
 		stuck.reading <- struct{}{}
 	})
 }
