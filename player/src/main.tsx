@@ -1,0 +1,9 @@
+import { render } from "preact";
+import "./styles/tokens.css";
+import "./styles/base.css";
+import "./styles/components.css";
+import "./styles/shell.css";
+import { Shell } from "./Shell";
+
+document.getElementById("placeholder")?.remove();
+render(<Shell />, document.body);
