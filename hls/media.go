@@ -32,18 +32,18 @@ func CheckRange(ctx context.Context, view *video.View, begin, end int64) error {
 
 // WritePayloads writes the payloads of a checked range, as they are stored.
 func WritePayloads(ctx context.Context, to io.Writer, view *video.View, begin, end int64) error {
-	return writeFrames(ctx, to, view, begin, end, nil)
+	return writeFrames(ctx, to, view.Reader(), begin, end, nil)
 }
 
 // WriteSegment writes a checked range as an HLS segment. For MP4 it leaves out
 // the init segments, and corrects each picture's estimated duration by the next
 // one's decode time: browsers take a wrong one for a hole, and skip to a key frame.
 func WriteSegment(ctx context.Context, to io.Writer, view *video.View, begin, end int64) error {
-	return writeFrames(ctx, to, view, begin, end, &retimer{})
+	return writeFrames(ctx, to, view.Reader(), begin, end, &retimer{followed: end < view.Data.Tail})
 }
 
-func writeFrames(ctx context.Context, to io.Writer, view *video.View, begin, end int64, retime *retimer) error {
-	frames := view.Reader().Frames(begin, end)
+func writeFrames(ctx context.Context, to io.Writer, reader *video.Reader, begin, end int64, retime *retimer) error {
+	frames := reader.Frames(begin, end)
 	defer frames.Close()
 	pooled := outputs.Get().(*[]byte)
 	out := (*pooled)[:0]
@@ -75,9 +75,9 @@ func writeFrames(ctx context.Context, to io.Writer, view *video.View, begin, end
 		}
 		out = append(out, frame.Payload...)
 	}
-	if retime != nil && retime.correctable && end < view.Data.Tail {
+	if retime != nil && retime.correctable && retime.followed {
 		// If the frame after the range cannot be read, the estimate stands.
-		if next, err := view.Reader().FrameAt(ctx, end); err == nil {
+		if next, err := reader.FrameAt(ctx, end); err == nil {
 			retime.correctPrevious(out, next)
 		}
 	}
@@ -87,6 +87,9 @@ func writeFrames(ctx context.Context, to io.Writer, view *video.View, begin, end
 
 // retimer remembers the picture that was last put in the output.
 type retimer struct {
+	// followed says that another frame is stored after the range.
+	followed bool
+
 	samples     []fmp4.Located
 	previous    fmp4.Located
 	previousAt  int

@@ -5,20 +5,17 @@
 // Playlists refer to these paths beside their own:
 //
 //	media/BEGIN-END.mp4 (or .ts)   a segment, by data offsets
+//	part/SEQUENCE-N.mp4            the Nth part of a segment at the live edge
 //	init/N.mp4                     the init segment after the Nth break
 //	gap/N.mp4, gap-init/N.mp4      the blue for the Nth outage
 package hls
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
 	"time"
-
-	"github.com/grafov/m3u8"
 
 	"reel/store"
 	"reel/video"
@@ -27,116 +24,87 @@ import (
 // ContentType is a playlist's media type.
 const ContentType = "application/x-mpegURL"
 
-// EXT-X-MAP needs version 6 in a playlist of ordinary segments.
-const version = 6
+// listing is all that a playlist says.
+type listing struct {
+	segments []segment
+	// next is the segment in progress, which has at most parts.
+	next   segment
+	target time.Duration
 
-// Playlist writes a media playlist.
+	closed, transportStream, lowLatency, fromStart bool
+}
+
+// Playlist writes a media playlist of history.
 func Playlist(ctx context.Context, reader *video.Reader, request Request) ([]byte, error) {
 	if err := request.validate(); err != nil {
 		return nil, err
 	}
-	for {
-		playlist, err := build(ctx, reader, request)
-		if truncated := (*store.TruncatedError)(nil); !errors.As(err, &truncated) {
-			return playlist, err
-		}
+	l, _, err := list(ctx, reader, request)
+	if err != nil {
+		return nil, err
 	}
+	return l.encode(request.Query)
 }
 
-func build(ctx context.Context, reader *video.Reader, request Request) ([]byte, error) {
-	w, err := findWindow(ctx, reader, request)
-	if err != nil {
-		return nil, err
+// list starts again whenever retention overtakes it.
+func list(ctx context.Context, reader *video.Reader, request Request) (l listing, view *video.View, err error) {
+	for ctx.Err() == nil {
+		var w *window
+		if w, err = findWindow(ctx, reader, request); err == nil {
+			l, err = w.list(ctx, request)
+			view = w.view
+		}
+		if _, overtaken := errors.AsType[*store.TruncatedError](err); !overtaken {
+			return l, view, err
+		}
 	}
+	return l, nil, ctx.Err()
+}
+
+func (w *window) list(ctx context.Context, request Request) (listing, error) {
 	if w.first == w.view.Last {
-		return nil, w.view.NoVideo()
+		return listing{}, w.view.NoVideo()
 	}
+	reader := w.view.Reader()
 	format, err := reader.FormatAt(ctx, w.first)
 	if err != nil {
-		return nil, err
+		return listing{}, err
 	}
 	if format.Init == nil && !format.TransportStream {
-		return nil, store.StreamError(reader.Name(), fmt.Errorf("%w: HLS needs fragmented MP4 or MPEG-TS", video.ErrUnsupported))
+		return listing{}, store.StreamError(reader.Name(), fmt.Errorf("%w: HLS needs fragmented MP4 or MPEG-TS", video.ErrUnsupported))
 	}
 	// Blue in a live playlist would hold viewers five seconds behind the camera's return.
-	segments, err := w.segments(ctx, !request.Live && canBeBlue(format.Init))
+	segments, err := w.segments(ctx, !request.live && canBeBlue(format.Init))
 	if err != nil {
-		return nil, err
+		return listing{}, err
 	}
-	if len(segments) == 0 {
-		return nil, w.view.NoVideo()
+	last := len(segments) - 1
+	if last == 0 {
+		return listing{}, w.view.NoVideo()
 	}
-	return w.encode(segments, request, format.TransportStream)
+	return listing{
+		segments: segments[:last], next: segments[last], target: w.targetDuration(segments[:last], !request.live),
+		closed: w.closed, transportStream: format.TransportStream,
+		lowLatency: request.live && !format.TransportStream, fromStart: request.Begin != 0 && !w.closed,
+	}, nil
 }
 
 // targetDuration is the writers' promise, which is known before the segments are.
-// A segment that breaks it raises the target only if the playlist cannot be reloaded
-// with another, or if nothing was promised.
+// A segment that breaks it raises the target only if the playlist is not for
+// reloading; otherwise the segment is listed as shorter than it is.
 func (w *window) targetDuration(segments []segment, withBlue bool) time.Duration {
 	target := w.target()
 	if withBlue {
 		target = max(target, BlueDuration)
 	}
-	for _, s := range segments {
-		if s.run.Span == 0 && !s.blue {
+	for i := range segments {
+		s := &segments[i]
+		if target = max(target, s.run.Span); s.run.Span == 0 && !s.blue {
 			target = max(target, foreignSpan)
 		}
-		if target = max(target, s.run.Span); w.closed || s.run.Span == 0 {
+		if w.closed && withBlue {
 			target = max(target, s.duration.Round(time.Second))
 		}
 	}
 	return time.Duration(math.Ceil(target.Seconds())) * time.Second
 }
-
-func (w *window) encode(segments []segment, request Request, transportStream bool) ([]byte, error) {
-	playlist, err := m3u8.NewMediaPlaylist(0, uint(len(segments)))
-	if err != nil {
-		return nil, err
-	}
-	query, extension := "", ".mp4"
-	if request.Query != "" {
-		query = "?" + request.Query
-	}
-	if transportStream {
-		extension = ".ts"
-	}
-	target := w.targetDuration(segments, !request.Live)
-	for i, s := range segments {
-		entry := &m3u8.MediaSegment{
-			// The times are exact, so a player recovers from a duration that had to be shortened.
-			Duration:      min(max(s.duration, time.Millisecond), target+400*time.Millisecond).Seconds(),
-			Discontinuity: s.discontinuous && i > 0,
-			Custom:        map[string]m3u8.CustomTag{"": tag("#EXT-X-PROGRAM-DATE-TIME:" + s.start.String())},
-		}
-		media, init := s.paths()
-		if entry.URI = media + extension + query; (s.discontinuous || i == 0) && !transportStream {
-			entry.Map = &m3u8.Map{URI: init + extension + query}
-		}
-		if err := playlist.AppendSegment(entry); err != nil {
-			return nil, err
-		}
-	}
-	playlist.SetVersion(version)
-	playlist.SeqNo, playlist.DiscontinuitySeq = uint64(segments[0].sequence), uint64(segments[0].discontinuities)
-	playlist.TargetDuration, playlist.Closed = target.Seconds(), w.closed
-	if request.Begin != 0 && !request.Live && !w.closed {
-		playlist.SetCustomTag(tag("#EXT-X-START:TIME-OFFSET=0"))
-	}
-	return playlist.Encode().Bytes(), nil
-}
-
-// paths have no extension yet.
-func (s *segment) paths() (media, init string) {
-	if s.blue {
-		outage := strconv.Itoa(int(s.run.Outages))
-		return "gap/" + outage, "gap-init/" + outage
-	}
-	return "media/" + strconv.FormatInt(s.begin, 10) + "-" + strconv.FormatInt(s.end, 10), "init/" + strconv.Itoa(int(s.run.Breaks))
-}
-
-// tag is a line that the playlist library does not write as needed.
-type tag string
-
-func (t tag) TagName() string       { return string(t) }
-func (t tag) String() string        { return string(t) }
-func (t tag) Encode() *bytes.Buffer { return bytes.NewBufferString(string(t)) }

@@ -23,9 +23,12 @@ type segment struct {
 	// sequence and discontinuities number the segment from the recording's very start,
 	// so they stay the same however the window moves.
 	sequence, discontinuities int64
+	// parts are listed only near the live edge.
+	parts []part
 }
 
-// segments lists the window. Blue is left out unless asked for.
+// segments lists the window, and last the empty start of the segment that would
+// follow. Blue is left out unless asked for.
 func (w *window) segments(ctx context.Context, withBlue bool) ([]segment, error) {
 	nextRun, stop := iter.Pull2(w.view.Runs(ctx, w.first.Number))
 	defer stop()
@@ -45,10 +48,8 @@ func (w *window) segments(ctx context.Context, withBlue bool) ([]segment, error)
 		}
 		next := run
 		for more && upcoming.Record <= later.Number {
-			if next = upcoming; err == nil {
-				upcoming, err, more = nextRun()
-			}
-			if err != nil {
+			next = upcoming
+			if upcoming, err, more = nextRun(); err != nil {
 				return nil, err
 			}
 		}
@@ -58,14 +59,14 @@ func (w *window) segments(ctx context.Context, withBlue bool) ([]segment, error)
 		} else if next.PreviousEnd > earlier.Time {
 			list.addVideo(earlier, later, next.PreviousEnd, run)
 		}
-		if later.Time >= w.end {
+		if earlier, run = later, next; later.Time >= w.end {
 			break
 		}
 		if broke {
 			list.addBreak(next)
 		}
-		earlier, run = later, next
 	}
+	list.addVideo(earlier, earlier, earlier.Time, run)
 	return list.segments, nil
 }
 

@@ -30,10 +30,11 @@ const (
 type Request struct {
 	// Begin and End are zero if not given.
 	Begin, End index.Time
-	// Live asks for a short sliding window at the tail, and ignores Begin and End.
-	Live bool
 	// Query is appended to every URI. It must already be escaped.
 	Query string
+
+	// live asks for a short sliding window at the tail.
+	live bool
 }
 
 // window is the records that a playlist covers: from first, a key frame, to the first at or after end.
@@ -76,7 +77,7 @@ func findWindow(ctx context.Context, reader *video.Reader, request Request) (*wi
 
 func lookAtWindow(ctx context.Context, reader *video.Reader, request Request) (*window, error) {
 	w := &window{end: index.MaxTime}
-	if request.End != 0 && !request.Live {
+	if request.End != 0 {
 		w.end = request.End
 	}
 	// Ownership first: a writer that has gone since then has closed its run.
@@ -90,7 +91,7 @@ func lookAtWindow(ctx context.Context, reader *video.Reader, request Request) (*
 	if err := w.settleTail(ctx); err != nil {
 		return nil, err
 	}
-	if request.Live {
+	if request.live {
 		w.first, err = w.liveStart(ctx)
 	} else {
 		w.first, err = w.historyStart(ctx, request.Begin)

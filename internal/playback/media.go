@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"path"
 	"strconv"
 	"strings"
@@ -24,15 +23,26 @@ const (
 type rangeWriter func(ctx context.Context, to io.Writer, view *video.View, begin, end int64) error
 
 func (r request) payloads() error {
-	return r.serveRange(r.Query("begin"), r.Query("end"), mp4Type, hls.WritePayloads)
+	begin, end, err := parseOffsets(r.Query("begin"), r.Query("end"))
+	if err != nil {
+		return err
+	}
+	return r.serveRange(begin, end, mp4Type, hls.WritePayloads)
 }
 
 func (r request) segment() error {
-	begin, end, _ := strings.Cut(r.fileStem(), "-")
-	if path.Ext(r.Param("file")) == ".ts" {
-		return r.serveRange(begin, end, tsType, hls.WritePayloads)
+	beginText, endText, _ := strings.Cut(r.fileStem(), "-")
+	begin, end, err := parseOffsets(beginText, endText)
+	if err != nil {
+		return err
 	}
-	return r.serveRange(begin, end, mp4Type, hls.WriteSegment)
+	contentType, write := mp4Type, hls.WriteSegment
+	if path.Ext(r.Param("file")) == ".ts" {
+		contentType, write = tsType, hls.WritePayloads
+	} else if edge := r.watchedEdge(); edge != nil && edge.Lists(begin, end) {
+		return r.sendShared(edge, begin, end)
+	}
+	return reading(func(r request) error { return r.serveRange(begin, end, contentType, write) })(r)
 }
 
 func (r request) fileStem() string {
@@ -47,12 +57,13 @@ func parseNumber(what, text string, bits int) (int64, error) {
 	return int64(number), nil
 }
 
-func (r request) serveRange(beginText, endText, contentType string, write rangeWriter) error {
+func parseOffsets(beginText, endText string) (begin, end int64, err error) {
 	begin, beginErr := parseNumber("begin offset", beginText, 63)
 	end, endErr := parseNumber("end offset", endText, 63)
-	if err := errors.Join(beginErr, endErr); err != nil {
-		return err
-	}
+	return begin, end, errors.Join(beginErr, endErr)
+}
+
+func (r request) serveRange(begin, end int64, contentType string, write rangeWriter) error {
 	ctx := r.Request.Context()
 	view, err := r.reader.View(ctx)
 	if err != nil {
@@ -108,10 +119,10 @@ func (r request) serveNumbered(generate func(context.Context, *video.View, uint3
 		return err
 	}
 	content, err := generate(r.Request.Context(), view, uint32(number))
-	if err == nil {
-		r.Data(http.StatusOK, mp4Type, content)
+	if err != nil {
+		return err
 	}
-	return err
+	return r.send(mp4Type, content)
 }
 
 func (r request) init() error { return r.serveNumbered(hls.Init) }

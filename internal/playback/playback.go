@@ -2,9 +2,11 @@
 package playback
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -38,13 +40,18 @@ type Pass struct {
 type Service struct {
 	Readers *catalog.Readers
 	Guard   Guard
+
+	lives lives
 }
 
 // request is one call for one recording.
 type request struct {
 	*gin.Context
+	service *Service
+	name    store.Name
+	pass    Pass
+	// reader is nil for the live routes, which share one.
 	reader *video.Reader
-	pass   Pass
 }
 
 // Register adds the routes to a router that has already authenticated the caller.
@@ -54,13 +61,14 @@ func (s *Service) Register(router gin.IRouter) {
 	router.GET("/static/gap-5s.mp4", respond.Handle(serveStaticBlue))
 	stream := router.Group("/scopes/:scope/streams/:stream")
 	for path, handler := range map[string]func(request) error{
-		"/m3u8":           request.historyPlaylist,
+		"/m3u8":           reading(request.historyPlaylist),
 		"/live.m3u8":      request.livePlaylist,
-		"/media":          request.payloads,
+		"/part/:file":     request.part,
+		"/media":          reading(request.payloads),
 		"/media/:file":    request.segment,
-		"/init/:file":     request.init,
-		"/gap/:file":      request.blueMedia,
-		"/gap-init/:file": request.blueInit,
+		"/init/:file":     reading(request.init),
+		"/gap/:file":      reading(request.blueMedia),
+		"/gap-init/:file": reading(request.blueInit),
 	} {
 		stream.GET(path, s.watching(handler))
 	}
@@ -73,10 +81,29 @@ func (s *Service) watching(handler func(request) error) gin.HandlerFunc {
 		if err != nil {
 			return err
 		}
-		return s.Readers.Use(c.Request.Context(), name, func(reader *video.Reader) error {
-			return handler(request{c, reader, pass})
-		})
+		return handler(request{Context: c, service: s, name: name, pass: pass})
 	})
+}
+
+// reading lends a handler the recording's reader.
+func reading(handler func(request) error) func(request) error {
+	return func(r request) error {
+		return r.service.Readers.Use(r.Request.Context(), r.name, func(reader *video.Reader) error {
+			r.reader = reader
+			return handler(r)
+		})
+	}
+}
+
+// Close ends the work that outlasts requests.
+func (s *Service) Close() { s.lives.close() }
+
+// send replies with a length, which spares clients and the server the chunked coding.
+func (r request) send(contentType string, content []byte) error {
+	header := r.Writer.Header()
+	header["Content-Type"], header["Content-Length"] = []string{contentType}, []string{strconv.Itoa(len(content))}
+	_, err := r.Writer.Write(content)
+	return err
 }
 
 func (s *Service) scopes(c *gin.Context) error {
@@ -117,6 +144,23 @@ func serveStaticBlue(c *gin.Context) error {
 		c.Data(http.StatusOK, mp4Type, blue)
 	}
 	return err
+}
+
+// interval reads the optional begin and end, and narrows them to the pass.
+func (r request) interval() (video.Interval, error) {
+	begin, beginErr := r.time("begin")
+	end, endErr := r.time("end")
+	within := r.pass.Within
+	if err := errors.Join(beginErr, endErr); err != nil {
+		return within, err
+	}
+	if within.End != 0 && begin >= within.End || end != 0 && end <= within.Begin {
+		return within, fmt.Errorf("%w: those times lie outside the link's range", respond.ErrForbidden)
+	}
+	if within.End != 0 && (end == 0 || end > within.End) {
+		end = within.End
+	}
+	return video.Interval{Begin: max(begin, within.Begin), End: end}, nil
 }
 
 // time reads an optional parameter. An unescaped + in an offset arrives as a space.

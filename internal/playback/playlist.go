@@ -1,39 +1,19 @@
 package playback
 
 import (
-	"errors"
-	"fmt"
 	"net/http"
 
 	"github.com/klauspost/compress/gzhttp"
 
 	"reel/hls"
-	"reel/internal/respond"
 )
 
 func (r request) historyPlaylist() error {
-	begin, beginErr := r.time("begin")
-	end, endErr := r.time("end")
-	if err := errors.Join(beginErr, endErr); err != nil {
+	within, err := r.interval()
+	if err != nil {
 		return err
 	}
-	within := r.pass.Within
-	if begin = max(begin, within.Begin); within.End != 0 && (end == 0 || end > within.End) {
-		end = within.End
-	}
-	return r.playlist(hls.Request{Begin: begin, End: end})
-}
-
-func (r request) livePlaylist() error {
-	if r.pass.Within.End != 0 {
-		return fmt.Errorf("%w: the link is for a range that has an end", respond.ErrForbidden)
-	}
-	return r.playlist(hls.Request{Live: true})
-}
-
-func (r request) playlist(selection hls.Request) error {
-	selection.Query = r.pass.Query
-	playlist, err := hls.Playlist(r.Request.Context(), r.reader, selection)
+	playlist, err := hls.Playlist(r.Request.Context(), r.reader, hls.Request{Begin: within.Begin, End: within.End, Query: r.pass.Query})
 	if err != nil {
 		return err
 	}
