@@ -52,15 +52,19 @@ func (c *exportCommand) exportPart(in *invocation, view *video.View, within expo
 	if progress.finish(); err != nil {
 		return rest, err
 	}
+	defer file.Close()
+	content := file.Open(in.ctx)
+	defer content.Close()
+	write := func(to io.Writer) error { return copyWithProgress(in, to, content, file.Size()) }
 	switch {
 	case path == "-" && file.Rest.Begin < file.Rest.End:
 		err = fmt.Errorf("the codec changes after %s, so the range needs several files: give -o a name", file.Covers.End)
 	case path == "-":
-		err = writeContent(in, file, in.stdout)
+		err = write(in.stdout)
 	case statErr == nil && !existing.Mode().IsRegular():
 		err = fmt.Errorf("%s is not an ordinary file; use -o - for a pipe", path)
 	default:
-		err = writeAtomically(in, file, path)
+		err = writeAtomically(path, write)
 	}
 	if err != nil {
 		return rest, err
@@ -69,24 +73,23 @@ func (c *exportCommand) exportPart(in *invocation, view *video.View, within expo
 }
 
 // writeAtomically leaves no half file behind.
-func writeAtomically(in *invocation, file *export.File, path string) error {
+func writeAtomically(path string, write func(io.Writer) error) error {
 	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666))
 	if err != nil {
 		return err
 	}
 	defer pending.Cleanup() //nolint:errcheck // nothing is left to remove after success
-	if err := writeContent(in, file, pending); err != nil {
+	if err := write(pending); err != nil {
 		return err
 	}
 	return pending.CloseAtomicallyReplace()
 }
 
-func writeContent(in *invocation, file *export.File, to io.Writer) error {
-	content, progress := file.Open(in.ctx), in.startProgress("writing")
-	defer content.Close()
+func copyWithProgress(in *invocation, to io.Writer, content io.Reader, size int64) error {
+	progress := in.startProgress("writing")
 	defer progress.finish()
 	buffer := make([]byte, 512<<10)
-	for done := int64(0); done < file.Size(); {
+	for done := int64(0); done < size; {
 		n, err := content.Read(buffer)
 		if err == nil {
 			_, err = to.Write(buffer[:n])
@@ -95,7 +98,7 @@ func writeContent(in *invocation, file *export.File, to io.Writer) error {
 			return err
 		}
 		done += int64(n)
-		progress.update(done, file.Size())
+		progress.update(done, size)
 	}
 	return nil
 }

@@ -12,51 +12,39 @@ import (
 // maxFragmentSize bounds a fragment that was stored as several frames.
 const maxFragmentSize = 256 << 20
 
-// fragment is a frame, or the frames that an oversized buffer was split into.
-type fragment struct {
-	video.Frame
-	located []fmp4.Located
-}
-
-func (f *fragment) samples(media []byte, init *fmp4.Init) (samples []fmp4.Located, err error) {
-	f.located, err = fmp4.AppendSamples(f.located[:0], media, init)
-	return f.located, err
-}
-
+// fragmentReader rejoins the frames that an oversized buffer was split into.
 type fragmentReader struct {
 	frames *video.Cursor
 	// start is where the latest fragment began, whether or not it could be read.
-	start   int64
-	current fragment
-	joined  []byte
+	start  int64
+	joined []byte
 }
 
 func newFragmentReader(reader *video.Reader, within Range) *fragmentReader {
 	return &fragmentReader{frames: reader.Frames(within.Begin, within.End)}
 }
 
-// next returns a fragment that is valid until the next call.
-func (r *fragmentReader) next(ctx context.Context) (*fragment, error) {
+// next returns a frame that is valid until the next call.
+func (r *fragmentReader) next(ctx context.Context) (video.Frame, error) {
 	r.start = r.frames.Offset()
 	whole, err := r.frames.Next(ctx)
 	if err != nil {
-		return nil, err
+		return whole, err
 	}
 	if len(whole.Payload) == video.MaxPayloadSize && !fmp4.Whole(whole.Payload) {
 		for r.joined = append(r.joined[:0], whole.Payload...); !fmp4.Whole(r.joined); {
 			part, err := r.frames.Next(ctx)
 			if err != nil && !errors.Is(err, io.EOF) {
-				return nil, err
+				return whole, err
 			}
 			if err != nil || part.Flags != 0 || len(r.joined) > maxFragmentSize {
-				return nil, fmp4.ErrMalformed
+				return whole, fmp4.ErrMalformed
 			}
 			r.joined, whole.End = append(r.joined, part.Payload...), part.End
 		}
 		whole.Payload = r.joined
 	}
-	r.current.Frame = whole
-	return &r.current, nil
+	return whole, nil
 }
 
 func (r *fragmentReader) close() { r.frames.Close() }

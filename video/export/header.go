@@ -1,15 +1,17 @@
 package export
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
+	"io"
 	"math"
 	"slices"
 
 	"github.com/Eyevinn/mp4ff/mp4"
 
 	"reel/index"
+	"reel/store"
 )
 
 const (
@@ -17,41 +19,35 @@ const (
 	mdatHeaderSize = 16
 )
 
-// header writes the ftyp, the moov, and the start of an mdat of that size.
-func (m *movie) header(start index.Time, dataSize int64) ([]byte, error) {
+// writeHeader writes the ftyp, the moov, and the start of an mdat of that size.
+func writeHeader(to io.Writer, tables []*table, main *table, start index.Time, dataSize int64) error {
 	moov, mvhd := mp4.NewMoovBox(), mp4.CreateMvhd()
 	moov.AddChild(mvhd)
 	mvhd.Version, mvhd.Timescale = 1, movieTimescale
 	mvhd.SetCreationTimeS(start.UTC().Unix())
 	// The movie starts with the main track's first picture.
-	origin := rescale(m.main.first+int64(m.main.firstOffset), m.main.Timescale, movieTimescale)
-	for _, t := range m.tracks {
-		if len(t.sizes) == 0 {
-			continue
+	origin := rescale(main.first+int64(main.firstOffset), main.Timescale, movieTimescale)
+	var headerSize uint64
+	for _, t := range tables {
+		if t.samples > 0 {
+			trak := t.box(origin, &headerSize)
+			moov.AddChild(trak)
+			mvhd.Duration, mvhd.NextTrackID = max(mvhd.Duration, trak.Tkhd.Duration), max(mvhd.NextTrackID, t.ID+1)
 		}
-		trak, err := t.box(origin)
-		if err != nil {
-			return nil, err
-		}
-		moov.AddChild(trak)
-		mvhd.Duration, mvhd.NextTrackID = max(mvhd.Duration, trak.Tkhd.Duration), max(mvhd.NextTrackID, t.ID+1)
 	}
 	ftyp := mp4.NewFtyp("isom", 512, []string{"isom", "iso2", "mp41"})
-	size := ftyp.Size() + moov.Size() + mdatHeaderSize
-	for _, trak := range moov.Traks {
-		for i := range trak.Mdia.Minf.Stbl.Co64.ChunkOffset {
-			trak.Mdia.Minf.Stbl.Co64.ChunkOffset[i] += size
-		}
+	if headerSize = ftyp.Size() + moov.Size() + mdatHeaderSize; headerSize > math.MaxInt32 {
+		return fmt.Errorf("the range is %w for one MP4 file's index; export a shorter one", store.ErrTooLarge)
 	}
-	out := bytes.NewBuffer(make([]byte, 0, size))
-	if err := errors.Join(ftyp.Encode(out), moov.Encode(out)); err != nil {
-		return nil, err
+	if err := errors.Join(ftyp.Encode(to), moov.Encode(to)); err != nil {
+		return err
 	}
-	out.WriteString("\x00\x00\x00\x01mdat")
-	return binary.BigEndian.AppendUint64(out.Bytes(), uint64(mdatHeaderSize+dataSize)), nil
+	_, err := to.Write(binary.BigEndian.AppendUint64([]byte("\x00\x00\x00\x01mdat"), uint64(mdatHeaderSize+dataSize)))
+	return err
 }
 
-func (t *track) box(origin int64) (*mp4.TrakBox, error) {
+func (t *table) box(origin int64, headerSize *uint64) *mp4.TrakBox {
+	t.finish()
 	kind := "video"
 	if t.Audio != nil {
 		kind = "audio"
@@ -66,11 +62,12 @@ func (t *track) box(origin int64) (*mp4.TrakBox, error) {
 	edts := &mp4.EdtsBox{}
 	edts.AddChild(edits)
 	trak.Children = slices.Insert(trak.Children, 1, mp4.Box(edts))
-	return trak, t.fillTable(trak.Mdia.Minf.Stbl)
+	trak.Mdia.Minf.Stbl.Children = t.boxes(headerSize)
+	return trak
 }
 
 // edits lines the track up with the origin: it waits, or it skips what comes before.
-func (t *track) edits(origin int64) *mp4.ElstBox {
+func (t *table) edits(origin int64) *mp4.ElstBox {
 	from := rescale(origin, movieTimescale, t.Timescale)
 	list := &mp4.ElstBox{Version: 1}
 	add := func(mediaTime, duration int64) {
@@ -86,38 +83,45 @@ func (t *track) edits(origin int64) *mp4.ElstBox {
 	return list
 }
 
-func (t *track) fillTable(table *mp4.StblBox) error {
-	stsd, stsc, co64 := mp4.NewStsdBox(), &mp4.StscBox{}, &mp4.Co64Box{}
+// boxes are the children of stbl. The header's size must be known before they are encoded.
+func (t *table) boxes(headerSize *uint64) []mp4.Box {
+	stsd := mp4.NewStsdBox()
 	for _, description := range t.descriptions {
 		stsd.AddChild(description)
 	}
-	for i, c := range t.chunks {
-		if i == 0 || c.samples != t.chunks[i-1].samples || c.description != t.chunks[i-1].description {
-			if err := stsc.AddEntry(uint32(i+1), c.samples, c.description); err != nil {
-				return err
-			}
-		}
-		co64.ChunkOffset = append(co64.ChunkOffset, uint64(c.position))
+	counted := func(kind string, version uint32, entries *spool, entrySize int64) *tableBox {
+		return &tableBox{kind: kind, words: []uint32{version << 24, uint32(entries.size() / entrySize)}, entries: entries}
 	}
-	t.durations.add(uint32(min(t.end-t.last, math.MaxInt32)))
-	*table = mp4.StblBox{}
-	table.AddChild(stsd)
-	table.AddChild(&mp4.SttsBox{SampleCount: t.durations.counts, SampleTimeDelta: t.durations.values})
-	if len(t.offsets.values) > 1 || t.offsets.values[0] != 0 {
-		ctts := &mp4.CttsBox{}
-		if slices.Min(t.offsets.values) < 0 {
-			ctts.Version = 1
-		}
-		if err := ctts.AddSampleCountsAndOffset(t.offsets.counts, t.offsets.values); err != nil {
-			return err
-		}
-		table.AddChild(ctts)
+	boxes := []mp4.Box{stsd, counted("stts", 0, &t.stts.spool, 8)}
+	if t.negativeOffsets {
+		boxes = append(boxes, counted("ctts", 1, &t.ctts.spool, 8))
+	} else if t.reordered {
+		boxes = append(boxes, counted("ctts", 0, &t.ctts.spool, 8))
 	}
-	if len(t.keys) < len(t.sizes) {
-		table.AddChild(&mp4.StssBox{SampleNumber: t.keys})
+	if t.Audio == nil {
+		boxes = append(boxes, counted("stss", 0, &t.stss, 4))
 	}
-	table.AddChild(stsc)
-	table.AddChild(&mp4.StszBox{SampleNumber: uint32(len(t.sizes)), SampleSize: t.sizes})
-	table.AddChild(co64)
-	return nil
+	co64 := counted("co64", 0, &t.co64, 8)
+	co64.alter = func(block []byte) {
+		for ; len(block) > 0; block = block[8:] {
+			binary.BigEndian.PutUint64(block, binary.BigEndian.Uint64(block)+*headerSize)
+		}
+	}
+	return append(boxes, counted("stsc", 0, &t.stsc, 12), &tableBox{kind: "stsz", words: []uint32{0, 0, t.samples}, entries: &t.stsz}, co64)
+}
+
+// tableBox is a box whose entries are in a spool. Of mp4.Box, it has only what encoding needs.
+type tableBox struct {
+	mp4.Box
+	kind    string
+	words   []uint32
+	entries *spool
+	alter   func(block []byte)
+}
+
+func (b *tableBox) Type() string { return b.kind }
+func (b *tableBox) Size() uint64 { return uint64(8 + 4*int64(len(b.words)) + b.entries.size()) }
+
+func (b *tableBox) Encode(to io.Writer) error {
+	return errors.Join(mp4.EncodeHeader(b, to), binary.Write(to, binary.BigEndian, b.words), b.entries.copyTo(to, b.alter))
 }

@@ -8,6 +8,7 @@ import (
 	"sort"
 
 	"reel/store"
+	"reel/video"
 	"reel/video/fmp4"
 )
 
@@ -15,18 +16,24 @@ import (
 type Content struct {
 	ctx      context.Context
 	file     *File
+	reader   *video.Reader
 	position int64
 
 	fragments *fragmentReader
 	span      int
 	// media holds the samples that are left of the current fragment; the first starts at samplesAt.
-	media     []byte
-	samples   []fmp4.Located
-	samplesAt int64
+	media            []byte
+	samples, located []fmp4.Located
+	samplesAt        int64
 }
 
 // Open reads the file under ctx. Reading fails if retention removes its video meanwhile.
-func (f *File) Open(ctx context.Context) *Content { return &Content{ctx: ctx, file: f} }
+func (f *File) Open(ctx context.Context) *Content { return f.OpenWith(ctx, f.reader) }
+
+// OpenWith is Open for a file that has outlasted the reader that planned it.
+func (f *File) OpenWith(ctx context.Context, reader *video.Reader) *Content {
+	return &Content{ctx: ctx, file: f, reader: reader}
+}
 
 // Seek implements io.Seeker.
 func (c *Content) Seek(offset int64, whence int) (int64, error) {
@@ -46,6 +53,11 @@ func (c *Content) Read(p []byte) (n int, err error) {
 	if c.position >= c.file.Size() {
 		return 0, io.EOF
 	}
+	if left := c.file.header.size() - c.position; left > 0 {
+		n, err = c.file.header.ReadAt(p[:min(int64(len(p)), left)], c.position)
+		c.position += int64(n)
+		return n, err
+	}
 	for n < len(p) && c.position < c.file.Size() {
 		piece, err := c.piece()
 		if err != nil {
@@ -57,17 +69,9 @@ func (c *Content) Read(p []byte) (n int, err error) {
 	return n, nil
 }
 
-// WriteTo implements io.WriterTo, in large writes.
-func (c *Content) WriteTo(to io.Writer) (int64, error) {
-	return io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{c}, make([]byte, 512<<10))
-}
-
-// piece returns the bytes from the position to the end of the header or of a sample.
+// piece returns the bytes from the position to the end of a sample.
 func (c *Content) piece() ([]byte, error) {
-	wanted := c.position - int64(len(c.file.header))
-	if wanted < 0 {
-		return c.file.header[c.position:], nil
-	}
+	wanted := c.position - c.file.header.size()
 	for {
 		for ; len(c.samples) > 0; c.samples = c.samples[1:] {
 			sample := &c.samples[0]
@@ -83,10 +87,13 @@ func (c *Content) piece() ([]byte, error) {
 }
 
 func (c *Content) nextFragment(wanted int64) error {
+	if err := c.ctx.Err(); err != nil {
+		return err
+	}
 	spans := c.file.spans
 	if c.fragments == nil {
 		c.span = sort.Search(len(spans), func(i int) bool { return spans[i].position > wanted }) - 1
-		c.fragments = newFragmentReader(c.file.reader, Range{spans[c.span].Begin, spans[len(spans)-1].End})
+		c.fragments = newFragmentReader(c.reader, Range{spans[c.span].Begin, spans[len(spans)-1].End})
 		c.samplesAt = spans[c.span].position
 	}
 	if c.fragments.frames.Offset() >= spans[c.span].End && c.span+1 < len(spans) {
@@ -101,7 +108,8 @@ func (c *Content) nextFragment(wanted int64) error {
 		return err
 	}
 	_, c.media = fmp4.SplitInit(fragment.Payload)
-	c.samples, err = fragment.samples(c.media, spans[c.span].init)
+	c.samples, err = fmp4.AppendSamples(c.located[:0], c.media, spans[c.span].init)
+	c.located = c.samples
 	return err
 }
 
