@@ -9,8 +9,10 @@ import (
 	"reel/store/pravega/internal/segment"
 )
 
-// batchSize bounds a batch, unless it is a single larger unit.
-const batchSize = 2 << 20
+// A batch may be twice the size of the one before it, within these bounds, or a
+// single unit of any size. So a fast stream gets large batches, while a camera
+// holds little here when the cluster goes away.
+const minBatchLimit, maxBatchLimit = 1 << 20, 4 << 20
 
 // queue delivers units of bytes in order. While one batch is on its way, the
 // units that follow gather into the next. An idle queue has no goroutine or buffer.
@@ -23,6 +25,7 @@ type queue struct {
 	mu                  sync.Mutex
 	gathering           *buffer.Buffer
 	accepted, delivered int64 // in bytes
+	lastSize            int
 	draining            bool
 	err                 error
 	changed             chan struct{} // nil while nobody waits
@@ -38,7 +41,7 @@ func newQueue(cluster *segment.Cluster, deliver func(context.Context, []byte) er
 func (q *queue) add(ctx context.Context, size int, parts ...[]byte) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for q.err == nil && q.gathering.Len() > 0 && q.gathering.Len()+size > batchSize {
+	for q.err == nil && q.gathering.Len() > 0 && q.gathering.Len()+size > min(max(2*q.lastSize, minBatchLimit), maxBatchLimit) {
 		if err := q.awaitChange(ctx); err != nil {
 			return err
 		}
@@ -47,9 +50,8 @@ func (q *queue) add(ctx context.Context, size int, parts ...[]byte) error {
 		return q.err
 	}
 	room := size
-	if q.gathering == nil {
-		// The next batch is likely to be as large as the one on its way.
-		room = max(size, int(min(q.accepted-q.delivered, batchSize)))
+	if q.gathering == nil && q.draining {
+		room = max(size, min(q.lastSize, maxBatchLimit)) // It is likely to get as large again.
 	}
 	q.gathering = q.gathering.Grow(room)
 	for _, part := range parts {
@@ -68,7 +70,7 @@ func (q *queue) drain() {
 	defer q.mu.Unlock()
 	for q.err == nil && q.gathering != nil {
 		batch := q.gathering
-		q.gathering = nil
+		q.gathering, q.lastSize = nil, batch.Len()
 		q.announceChange()
 		q.mu.Unlock()
 		err := q.deliver(q.ctx, batch.B)

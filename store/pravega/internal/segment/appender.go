@@ -77,7 +77,7 @@ func (a *Appender) attempt(ctx context.Context, request wire.Request) error {
 // setUp reports whether the latest frame has arrived.
 func (a *Appender) setUp(ctx context.Context) (bool, error) {
 	token := &a.segment.writeToken
-	conn, target, err := a.segment.connect(ctx, appendLane, token)
+	conn, target, err := a.segment.connect(ctx, a.segment.appendLane, token)
 	if err != nil {
 		return false, err
 	}

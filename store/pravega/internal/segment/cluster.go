@@ -6,9 +6,11 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/singleflight"
 
@@ -22,14 +24,22 @@ var ErrClosed = errors.New("the store is closed")
 // lane is one of the connections to a host. Each kind of traffic has its own,
 // so that bulk data delays neither leases nor live readers, and so that a store
 // that hangs up on an expired append token disturbs only appends.
-type lane string
+type lane int
+
+// A store serves each connection with one thread, so bulk traffic has several lanes.
+const bulkLanes = 4
 
 const (
-	controlLane lane = "control"
-	appendLane  lane = "append"
-	readLane    lane = "read"
-	tailLane    lane = "tail"
+	controlLane lane = iota
+	tailLane
+	firstAppendLane
+	firstReadLane = firstAppendLane + bulkLanes
 )
+
+type link struct {
+	host string
+	lane lane
+}
 
 // Cluster is safe for concurrent use.
 type Cluster struct {
@@ -41,9 +51,10 @@ type Cluster struct {
 	cancel context.CancelFunc
 	dials  singleflight.Group
 	health health
+	named  atomic.Uint32 // segments so far, which take the bulk lanes in turn
 
 	mu    sync.Mutex
-	conns map[string]*wire.Conn
+	conns map[link]*wire.Conn
 }
 
 // NewCluster reaches the segment stores in the way that it reaches the controller.
@@ -52,7 +63,7 @@ func NewCluster(config controller.Config, log *slog.Logger) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Controller: client, config: config, log: log, conns: map[string]*wire.Conn{}}
+	c := &Cluster{Controller: client, config: config, log: log, conns: map[link]*wire.Conn{}}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	return c, nil
 }
@@ -74,11 +85,11 @@ func (c *Cluster) Close() error {
 }
 
 func (c *Cluster) connection(ctx context.Context, host string, kind lane) (*wire.Conn, error) {
-	key := host + " " + string(kind)
+	key := link{host, kind}
 	if conn := c.existing(key); conn != nil {
 		return conn, nil
 	}
-	dialled := c.dials.DoChan(key, func() (any, error) {
+	dialled := c.dials.DoChan(fmt.Sprint(key), func() (any, error) {
 		if conn := c.existing(key); conn != nil {
 			return conn, nil
 		}
@@ -101,7 +112,7 @@ func (c *Cluster) connection(ctx context.Context, host string, kind lane) (*wire
 	}
 }
 
-func (c *Cluster) existing(key string) *wire.Conn {
+func (c *Cluster) existing(key link) *wire.Conn {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if conn := c.conns[key]; conn != nil && conn.Alive() {
@@ -118,6 +129,7 @@ func (c *Cluster) dial(host string) (*wire.Conn, error) {
 		// Only the text is kept, lest a timeout here pass for the end of the caller's context.
 		return nil, wire.Unavailable(host, errors.New(err.Error()))
 	}
+	socket = wire.Direct(socket)
 	if c.config.TLS != nil {
 		config := c.config.TLS.Clone()
 		config.ServerName, _, _ = net.SplitHostPort(host)

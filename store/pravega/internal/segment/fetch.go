@@ -43,7 +43,7 @@ func (s *Segment) startFetch(offset int64, size int, atTail bool) *fetch {
 }
 
 func (f *fetch) run(atTail bool) {
-	s, kind := f.segment, readLane
+	s, kind := f.segment, f.segment.readLane
 	if atTail {
 		kind = tailLane
 	}

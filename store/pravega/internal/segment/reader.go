@@ -11,14 +11,14 @@ import (
 )
 
 const (
-	// A read that continues the last asks for as much as the run of such reads
-	// has taken so far, within these bounds. Any other asks for just what it needs.
-	minSequentialFetch, maxFetch = 32 << 10, 1 << 20
+	// A read that continues the last asks for four times what the run of such
+	// reads has taken so far, within these bounds. Any other asks for just what it needs.
+	minSequentialFetch, maxFetch = 32 << 10, 512 << 10
 	// At the tail the store sends only what has arrived, so asking for more is free.
 	minTailFetch = 256 << 10
 
 	// A run this long is a scan, and has fetches under way before it needs them.
-	scanLength, scanDepth = 4 * maxFetch, 3
+	scanLength, scanDepth = 2 << 20, 4
 )
 
 // Reader implements store.Reader.
@@ -173,7 +173,7 @@ func (r *Reader) plan(offset int64, need int) (f *fetch) {
 func (r *Reader) fetchSize(offset int64, need int) int {
 	size := int64(need)
 	if r.run > 0 {
-		size = max(size, r.run, minSequentialFetch)
+		size = max(size, 4*r.run, minSequentialFetch)
 	}
 	if offset >= r.known.Tail {
 		size = max(size, minTailFetch)

@@ -28,15 +28,11 @@ func (c *Cluster) Persist(ctx context.Context, attempt func() error) error {
 	return c.repeat(ctx, true, attempt)
 }
 
-func (c *Cluster) repeat(ctx context.Context, persist bool, attempt func() error) error {
-	start, outage := time.Now(), false
+func (c *Cluster) repeat(ctx context.Context, persist bool, attempt func() error) (err error) {
+	start, waiting := time.Now(), false
 	for pause := time.Duration(0); ; pause = min(max(2*pause, firstPause), longestPause) {
-		err := attempt()
-		switch {
+		switch err = attempt(); {
 		case err == nil:
-			if outage && c.health.setAway(false) {
-				c.log.Info("Pravega is back", "controller", c.config.Address)
-			}
 			return nil
 		case c.ctx.Err() != nil:
 			return ErrClosed
@@ -45,13 +41,15 @@ func (c *Cluster) repeat(ctx context.Context, persist bool, attempt func() error
 		case !errors.Is(err, store.ErrUnavailable):
 			return err
 		}
-		outage = time.Since(start) > hiccup
+		outage := time.Since(start) > hiccup
 		c.health.record(err, outage)
 		if outage && !persist {
 			return err
 		}
-		if outage && c.health.setAway(true) {
-			c.log.Warn("Pravega is away; writers and live readers are waiting for it", "error", err)
+		if outage && !waiting {
+			waiting = true
+			c.startWaiting(err)
+			defer func() { c.stopWaiting(err) }()
 		}
 		select {
 		case <-time.After(pause/2 + rand.N(pause/2+1)):
@@ -66,7 +64,7 @@ func (c *Cluster) repeat(ctx context.Context, persist bool, attempt func() error
 func (c *Cluster) Interruption(ctx context.Context) error {
 	c.health.mu.Lock()
 	defer c.health.mu.Unlock()
-	if c.health.away || time.Since(c.health.failedAt) < hiccup {
+	if c.health.waiters > 0 || time.Since(c.health.failedAt) < hiccup {
 		return fmt.Errorf("%w (%s)", ctx.Err(), c.health.failure.Error())
 	}
 	return ctx.Err()
@@ -83,7 +81,7 @@ type health struct {
 	mu                 sync.Mutex
 	failure            error
 	failedAt, outageAt time.Time
-	away               bool
+	waiters            int
 }
 
 func (h *health) record(failure error, outage bool) {
@@ -94,11 +92,22 @@ func (h *health) record(failure error, outage bool) {
 	}
 }
 
-// setAway reports whether that is news, so that an outage is logged once and not once a stream.
-func (h *health) setAway(away bool) bool {
+// startWaiting and stopWaiting log an outage once, rather than once a stream.
+func (c *Cluster) startWaiting(cause error) {
+	if c.health.addWaiters(1) == 1 {
+		c.log.Warn("Pravega is away; writers and live readers are waiting for it", "error", cause)
+	}
+}
+
+func (c *Cluster) stopWaiting(outcome error) {
+	if c.health.addWaiters(-1) == 0 && outcome == nil {
+		c.log.Info("Pravega is back", "controller", c.config.Address)
+	}
+}
+
+func (h *health) addWaiters(count int) int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	changed := h.away != away
-	h.away = away
-	return changed
+	h.waiters += count
+	return h.waiters
 }

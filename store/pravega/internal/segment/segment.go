@@ -21,6 +21,7 @@ type Segment struct {
 
 	cluster               *Cluster
 	qualified             string
+	appendLane, readLane  lane
 	readToken, writeToken auth.Token
 
 	mu        sync.Mutex
@@ -32,6 +33,8 @@ type Segment struct {
 // Segment names a segment, which need not exist. The id holds an epoch above a number.
 func (c *Cluster) Segment(name store.Name, id int64) *Segment {
 	s := &Segment{Name: name, ID: id, cluster: c, qualified: fmt.Sprintf("%s/%d.#epoch.%d", name, uint32(id), id>>32)}
+	turn := lane(c.named.Add(1) % bulkLanes)
+	s.appendLane, s.readLane = firstAppendLane+turn, firstReadLane+turn
 	fetcher := func(access controller.Access) func(context.Context) (string, time.Duration, error) {
 		return func(ctx context.Context) (string, time.Duration, error) {
 			token, err := c.Controller.DelegationToken(ctx, name, access)
