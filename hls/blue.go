@@ -3,7 +3,6 @@ package hls
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"slices"
 	"time"
 
@@ -132,9 +131,7 @@ func addPictures(run *fmp4.TrackRun, blue *synth.Blue, duration uint32) {
 			units = [][]byte{blue.SPS(), blue.PPS(), units[0]}
 		}
 		before := len(run.Data)
-		for _, unit := range units {
-			run.Data = append(binary.BigEndian.AppendUint32(run.Data, uint32(len(unit))), unit...)
-		}
+		run.Data = fmp4.JoinUnits(run.Data, units...)
 		run.Samples = append(run.Samples, fmp4.Sample{Duration: duration, Size: uint32(len(run.Data) - before), Key: n == 0})
 	}
 }

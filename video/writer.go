@@ -32,6 +32,9 @@ type WriterOptions struct {
 	Indexing *Indexing
 	// RequireScope leaves a missing scope uncreated, and fails.
 	RequireScope bool
+	// Prepared leaves creating the three streams to the caller, who can so keep
+	// the recording out of listings, by withholding its Tag, until it is whole.
+	Prepared bool
 }
 
 // Writer appends to one recording. One goroutine uses it at a time, but Durable
@@ -66,16 +69,18 @@ func OpenWriter(ctx context.Context, st store.Store, name store.Name, options Wr
 		return nil, fmt.Errorf("%w index interval: the minimum (%s) must lie between 0 and the maximum (%s)",
 			store.ErrInvalid, w.indexing.Min, w.indexing.Max)
 	}
-	if err := w.open(ctx, options.RequireScope); err != nil {
+	if err := w.open(ctx, options); err != nil {
 		return nil, errors.Join(err, w.closeStreams(ctx))
 	}
 	return w, nil
 }
 
-func (w *Writer) open(ctx context.Context, requireScope bool) error {
+func (w *Writer) open(ctx context.Context, options WriterOptions) (err error) {
 	// Trying the stream first spares an account that may not create scopes a refusal.
-	err := Create(ctx, w.store, w.name)
-	if errors.Is(err, store.ErrNotFound) && !requireScope {
+	if !options.Prepared {
+		err = Create(ctx, w.store, w.name)
+	}
+	if errors.Is(err, store.ErrNotFound) && !options.RequireScope {
 		if err = w.store.CreateScope(ctx, w.name.Scope); err == nil {
 			err = Create(ctx, w.store, w.name)
 		}

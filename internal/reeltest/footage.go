@@ -3,7 +3,6 @@ package reeltest
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"iter"
 	"slices"
@@ -119,10 +118,7 @@ func (e *footageEncoder) encode(position, number int, kind synth.Kind) video.Buf
 	if e.payload = e.payload[:0]; key {
 		units, e.payload = slices.Concat(e.sets, units), append(e.payload, e.init...)
 	}
-	e.sample = e.sample[:0]
-	for _, unit := range units {
-		e.sample = append(binary.BigEndian.AppendUint32(e.sample, uint32(len(unit))), unit...)
-	}
+	e.sample = fmp4.JoinUnits(e.sample[:0], units...)
 	step, decode := int64(fmp4.VideoTimescale/e.fps()), e.Time(position).Ticks(fmp4.VideoTimescale)
 	if e.BFrames {
 		decode -= step

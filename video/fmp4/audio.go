@@ -37,7 +37,8 @@ func (a *Audio) sampleEntry() mp4.Box {
 	return mp4.CreateAudioSampleEntryBox(name, uint16(a.Channels), 16, uint16(rate), config)
 }
 
-func parseAudio(entry *mp4.AudioSampleEntryBox) *Audio {
+// ParseAudio describes a sample entry.
+func ParseAudio(entry *mp4.AudioSampleEntryBox) *Audio {
 	audio := &Audio{Codec: Codec(entry.Type()), SampleRate: uint32(entry.SampleRate), Channels: int(entry.ChannelCount)}
 	switch {
 	case entry.Dops != nil:

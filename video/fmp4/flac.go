@@ -50,6 +50,28 @@ func AppendFLACFrame(to, pcm []byte, channels int) []byte {
 	return binary.BigEndian.AppendUint16(to, crc(to[start:], &crc16Table))
 }
 
+// AppendFLACSamples is the inverse of AppendFLACFrame. It reports false for any frame that that did not write.
+func AppendFLACSamples(to, frame []byte, channels int) ([]byte, bool) {
+	const headerSize, constantSize = 8, 3
+	if len(frame) < headerSize || frame[2] != 0x70 || frame[4] != 0 {
+		return to, false
+	}
+	count, body := int(binary.BigEndian.Uint16(frame[5:]))+1, frame[headerSize:]
+	if len(body) == constantSize*channels+2 && !slices.ContainsFunc(body[:constantSize*channels], func(b byte) bool { return b != 0 }) {
+		return append(to, make([]byte, 2*count*channels)...), true
+	}
+	subframe := 1 + 2*count
+	if len(body) != subframe*channels+2 || body[0] != 0x02 {
+		return to, false
+	}
+	for i := range count {
+		for channel := range channels {
+			to = append(to, body[channel*subframe+1+2*i:][:2]...)
+		}
+	}
+	return to, true
+}
+
 // The 8-bit CRC runs in the high byte, so that one routine serves both.
 var crc8Table, crc16Table = crcTable(0x0700), crcTable(0x8005)
 

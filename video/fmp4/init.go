@@ -145,7 +145,7 @@ func describe(trak *mp4.TrakBox) Track {
 	track := Track{ID: trak.Tkhd.TrackID, Timescale: trak.Mdia.Mdhd.Timescale, Codec: Codec(entry.Type()), CodecString: entry.Type(), Box: trak}
 	switch entry := entry.(type) {
 	case *mp4.AudioSampleEntryBox:
-		track.Audio = parseAudio(entry)
+		track.Audio = ParseAudio(entry)
 		track.Codec, track.CodecString = track.Audio.Codec, track.Audio.codecString()
 	case *mp4.VisualSampleEntryBox:
 		track.Width, track.Height = int(entry.Width), int(entry.Height)
