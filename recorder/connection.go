@@ -35,9 +35,9 @@ type connection struct {
 	heldBytes int
 
 	lastPicture time.Duration
-	// lastGood and lostSince let a loss be counted in pictures, even those of which no packet came.
-	lastGood, lostSince int64
-	running             bool
+	// These let a loss be counted in pictures, even those of which no packet came.
+	lastGood, goodStep, lostSince int64
+	running                       bool
 }
 
 func (c *connection) run(ctx context.Context, keepAliveMethod int) error {
@@ -143,8 +143,7 @@ func (c *connection) takePicture(p *picture.Picture) {
 	}
 	if p.AfterLoss != "" && p.AfterLoss != picture.BeforeKeyFrame && c.format != nil {
 		c.endRun()
-		step := max(c.timeline.Video.Step(), 1)
-		c.health.lose(p.AfterLoss, (media-c.lastGood+step/2)/step-1-c.lostSince)
+		c.health.lose(p.AfterLoss, (media-c.lastGood+c.goodStep/2)/c.goodStep-1-c.lostSince)
 	}
 	if c.format == nil || c.format.video != p.Format {
 		c.format = &streamFormat{video: p.Format, audio: c.audioFormat()}
@@ -154,11 +153,14 @@ func (c *connection) takePicture(p *picture.Picture) {
 	if p.WithSets {
 		sets = p.Format.Sets
 	}
+	if c.running || c.goodStep == 0 {
+		c.goodStep = max(c.timeline.Video.Step(), 1)
+	}
 	if !c.running {
 		c.health.picturesFlow()
 	}
 	c.running, c.lastGood, c.lostSince = true, max(media, c.lastGood), 0
-	c.hold(item{kind: pictureItem, time: media, step: c.timeline.Video.Step(), key: p.Key, format: c.format, data: newBuffer(sets, p.Data)})
+	c.hold(item{kind: pictureItem, time: media, step: c.goodStep, key: p.Key, format: c.format, data: newBuffer(sets, p.Data)})
 }
 
 func (c *connection) audioFormat() *fmp4.Audio {

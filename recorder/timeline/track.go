@@ -46,7 +46,9 @@ type Track struct {
 	newest, newestAt int64
 	// step is the time per frame; sinceNewest counts the frames that share the last advance.
 	step, sinceNewest int64
-	settled           bool
+	// Reordered frames advance in uneven strides, so their step is a fading mean.
+	fadingAdvance, fadingFrames int64
+	settled                     bool
 
 	// The greatest media time less arrival time, in this window and the last.
 	lead, earlierLead, windowEnd int64
@@ -79,7 +81,7 @@ func (t *Track) Observe(timestamp uint32, at Arrival, mayReorder bool) (media in
 	if t.observed > 1 && t.jumped(media, now, mayReorder) {
 		media = t.spliceAt(media, now)
 	} else if media > t.newest {
-		t.step = (media - t.newest) / t.sinceNewest
+		t.measureStep(media-t.newest, mayReorder)
 	}
 	if media >= t.newest {
 		t.newest, t.newestAt, t.sinceNewest = media, now, 0
@@ -93,6 +95,16 @@ func (t *Track) Observe(timestamp uint32, at Arrival, mayReorder bool) (media in
 		t.Report(*report)
 	}
 	return media
+}
+
+func (t *Track) measureStep(advance int64, mayReorder bool) {
+	const precision, fading = 64, 8
+	if !mayReorder {
+		t.fadingAdvance, t.fadingFrames = 0, 0
+	}
+	t.fadingAdvance += precision*advance - t.fadingAdvance/fading
+	t.fadingFrames += precision*t.sinceNewest - t.fadingFrames/fading
+	t.step = t.fadingAdvance / t.fadingFrames
 }
 
 func (t *Track) jumped(media, now int64, mayReorder bool) bool {

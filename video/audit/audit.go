@@ -174,7 +174,8 @@ func (w *walk) visit(frame video.Frame) error {
 	}
 	v := w.view
 	switch {
-	case frame.Offset < v.First.Offset || frame.Time == 0:
+	case v.Empty() && !frame.Flags.Has(index.Indexed) && w.unindexed == 0, frame.Offset < v.First.Offset, frame.Time == 0:
+		// No record can ever cover a frame that precedes the first indexed one.
 	case frame.Offset >= v.Last.Offset:
 		w.unindexed++
 	case frame.Flags.Has(index.Indexed) && !matched:
