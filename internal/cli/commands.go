@@ -4,6 +4,9 @@ package cli
 type commands struct {
 	globals
 
+	Serve serveCommand `cmd:"" group:"Appliance" help:"Run the appliance: cameras, pipelines, retention, the API and the web UI."`
+	Demo  demoCommand  `cmd:"" group:"Appliance" help:"Run it with simulated cameras, and print a link that signs you in."`
+
 	Record   recordCommand   `cmd:"" group:"Cameras" help:"Record one camera, with no server."`
 	Probe    probeCommand    `cmd:"" group:"Cameras" help:"Say what a camera offers, or why it fails."`
 	Simulate simulateCommand `cmd:"" group:"Cameras" help:"Run a simulated RTSP camera."`

@@ -4,6 +4,7 @@ package respond
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 
@@ -16,6 +17,25 @@ import (
 // ErrForbidden refuses a caller who is known, but lacks the right.
 var ErrForbidden = errors.New("not allowed")
 
+// ErrUnauthenticated refuses a caller who is not known.
+var ErrUnauthenticated = errors.New("not signed in")
+
+// ErrTooManyRequests asks a caller to wait.
+var ErrTooManyRequests = errors.New("slow down")
+
+type reworded struct {
+	message string
+	cause   error
+}
+
+func (e reworded) Error() string { return e.message }
+func (e reworded) Unwrap() error { return e.cause }
+
+// Because is an error that gets the status of cause, and says only its own words.
+func Because(cause error, format string, arguments ...any) error {
+	return reworded{fmt.Sprintf(format, arguments...), cause}
+}
+
 // Problem is the body of every error reply.
 type Problem struct {
 	Error string `json:"error"`
@@ -25,6 +45,8 @@ var statuses = []struct {
 	cause  error
 	status int
 }{
+	{ErrUnauthenticated, http.StatusUnauthorized},
+	{ErrTooManyRequests, http.StatusTooManyRequests},
 	{ErrForbidden, http.StatusForbidden},
 	{store.ErrInvalid, http.StatusBadRequest},
 	{video.ErrMisaligned, http.StatusBadRequest},

@@ -1,0 +1,83 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"reel/internal/manifest"
+	"reel/internal/pipeline"
+)
+
+// Hiding anything shorter than this would garble the output and still give it away.
+const shortestMasked = 3
+
+type command struct{ *pipeline.Pipeline }
+
+func (f *Fleet) newPipeline(m *member, logger *slog.Logger) (work, error) {
+	resource := m.resource
+	own, err := resource.Environment(f.all)
+	if err != nil {
+		return nil, err
+	}
+	env := map[string]string{manifest.ScopeVariable: resource.Metadata.Namespace}
+	maps.Copy(env, f.config.PipelineEnv)
+	maps.Copy(env, own)
+	delete(env, manifest.Entrypoint)
+	return command{pipeline.New(pipeline.Config{
+		Command: resource.Command(own), Env: env, Probe: probeOf(resource.Spec.LivenessProbe),
+		Once: resource.Spec.RestartPolicy == manifest.OnFailure, Output: m.log.Add, Mask: maskFor(resource, own), Logger: logger,
+	})}, nil
+}
+
+// maskFor hides the passwords that a pipeline was given, as gst-launch -v prints its properties.
+func maskFor(resource *manifest.Resource, env map[string]string) func(string) string {
+	var passwords []string
+	for _, variable := range resource.Spec.Env {
+		if variable.ValueFrom != nil || manifest.IsSecretName(variable.Name) {
+			passwords = append(passwords, strings.Split(env[variable.Name], "\n")...)
+		}
+	}
+	for name, value := range resource.Spec.Arguments {
+		if manifest.IsSecretName(name) {
+			passwords = append(passwords, value)
+		}
+	}
+	slices.SortFunc(passwords, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, password := range passwords {
+		if password = strings.TrimSpace(password); len(password) >= shortestMasked {
+			pairs = append(pairs, password, manifest.Mask)
+		}
+	}
+	known := strings.NewReplacer(pairs...)
+	return func(line string) string { return manifest.MaskText(known.Replace(line)) }
+}
+
+func probeOf(given *manifest.LivenessProbe) *pipeline.Probe {
+	if given == nil || !given.Enabled {
+		return nil
+	}
+	seconds := func(count float64) time.Duration { return time.Duration(count * float64(time.Second)) }
+	return &pipeline.Probe{
+		Port: int(given.Port), InitialDelay: seconds(*cmp.Or(given.InitialDelaySeconds, new(60.0))),
+		Period:  max(seconds(cmp.Or(given.PeriodSeconds, 10)), 100*time.Millisecond),
+		Timeout: seconds(cmp.Or(given.TimeoutSeconds, 5)), Failures: int(cmp.Or(given.FailureThreshold, 3)),
+	}
+}
+
+func (c command) run(ctx context.Context) error {
+	c.Run(ctx)
+	return nil
+}
+
+func (command) adopt(*manifest.Resource) {}
+
+func (c command) status() Status {
+	own := c.Status()
+	return Status{State: string(own.State), Reason: own.Reason, Since: own.Since, Process: &own}
+}

@@ -1,0 +1,106 @@
+package manifest
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+)
+
+// Mask stands in for a password. Sent back, it means "as it was".
+const Mask = "xxxxx"
+
+var (
+	secretName      = regexp.MustCompile(`(?i)pass|pwd|token|secret|credential|key$`)
+	urlPassword     = regexp.MustCompile(`(://[^\s:/@]*:)\S+@`)
+	secretParameter = regexp.MustCompile(`(?i)((?:pass(?:word|wd|phrase)?|pwd|-pw|token|secret|key|auth)=)[^&;\s]+`)
+)
+
+// MaskText hides what looks like a password in a URL, a command or a line of output.
+func MaskText(text string) string {
+	return secretParameter.ReplaceAllString(urlPassword.ReplaceAllString(text, "${1}"+Mask+"@"), "${1}"+Mask)
+}
+
+// IsSecretName guesses whether a variable holds a password.
+func IsSecretName(name string) bool { return secretName.MatchString(name) }
+
+// Clone is a deep copy.
+func (r *Resource) Clone() *Resource {
+	clone := &Resource{origin: r.origin}
+	_ = json.Unmarshal(r.encoded(), clone) // it reads what it wrote
+	return clone
+}
+
+// Equal reports whether two resources say the same.
+func (r *Resource) Equal(other *Resource) bool { return string(r.encoded()) == string(other.encoded()) }
+
+func (r *Resource) encoded() []byte {
+	encoded, _ := json.Marshal(r) // Parse admits no number that JSON cannot hold
+	return encoded
+}
+
+// rewrite replaces each text that may hold a password. It passes the text, and the same masked.
+func (r *Resource) rewrite(replace func(field, text, masked string) string) {
+	named := func(field, name, text string) string {
+		if text != "" && IsSecretName(name) {
+			return replace(field, text, Mask)
+		}
+		return replace(field, text, MaskText(text))
+	}
+	for key, value := range r.StringData {
+		r.StringData[key] = replace("stringData."+key, value, Mask)
+	}
+	if r.Spec == nil {
+		return
+	}
+	if camera := r.Spec.Camera; camera != nil {
+		camera.URL = replace("spec.camera.url", camera.URL, maskURL(camera.URL))
+		camera.Path, camera.SubPath = named("spec.camera.path", "", camera.Path), named("spec.camera.subPath", "", camera.SubPath)
+	}
+	for i, variable := range r.Spec.Env {
+		r.Spec.Env[i].Value = named("spec.env."+variable.Name, variable.Name, variable.Value)
+	}
+	for name, value := range r.Spec.Arguments {
+		r.Spec.Arguments[name] = named("spec.arguments."+name, name, value)
+	}
+}
+
+// maskURL allows for a user name or a password with any characters, as the recorder does.
+func maskURL(text string) string {
+	scheme, rest, _ := strings.Cut(text, "://")
+	if at := strings.LastIndex(rest, "@"); at >= 0 {
+		if user, _, hasPassword := strings.Cut(rest[:at], ":"); hasPassword {
+			text = scheme + "://" + user + ":" + Mask + rest[at:]
+		}
+	}
+	return secretParameter.ReplaceAllString(text, "${1}"+Mask)
+}
+
+// Masked is a copy that is safe to show.
+func (r *Resource) Masked() *Resource {
+	clone := r.Clone()
+	clone.rewrite(func(_, _, masked string) string { return masked })
+	return clone
+}
+
+// Unmasked undoes Masked in the fields that were not edited since. former is nil for a new resource.
+func (r *Resource) Unmasked(former *Resource) (clone *Resource, err error) {
+	type showing struct{ field, masked string }
+	hidden := map[showing]string{}
+	if former != nil {
+		former.Clone().rewrite(func(field, text, masked string) string {
+			hidden[showing{field, masked}] = text
+			return text
+		})
+	}
+	clone = r.Clone()
+	clone.rewrite(func(field, text, masked string) string {
+		if original, found := hidden[showing{field, text}]; found {
+			return original
+		}
+		if text == masked && (text == Mask || strings.Contains(text, ":"+Mask+"@") || strings.Contains(text, "="+Mask)) {
+			err = r.Problem(field, "holds %s in place of a password: write the password itself, or use a Secret", Mask)
+		}
+		return text
+	})
+	return clone, err
+}

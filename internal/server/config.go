@@ -1,0 +1,50 @@
+package server
+
+import (
+	"log/slog"
+	"time"
+
+	"reel/internal/diskguard"
+	"reel/internal/manifest"
+)
+
+// DefaultSystemScope holds the appliance's tables, its audit trail and the active server's lock.
+const DefaultSystemScope = "reel-system"
+
+// The files in Config.StateDir.
+const (
+	TokenFile = "admin-token"
+	KeyFile   = "secret.key"
+	// URLFile tells the command line where the server listens.
+	URLFile = "server-url"
+)
+
+// Config needs Listen, StoreURI, StateDir and Logger.
+type Config struct {
+	Listen          string
+	TLSCert, TLSKey string
+	PublicRead      bool
+	// TrustedProxies are the addresses whose X-Forwarded-For is believed.
+	TrustedProxies []string
+
+	StoreURI, KeycloakFile string
+	SystemScope            string
+	Disk                   diskguard.Options
+	// BufferBytes bounds the video that all cameras together hold for a store that is away.
+	BufferBytes int64
+
+	// StateDir holds what must lie outside the store.
+	StateDir string
+	// KeyFile and AdminToken stand in for the files there.
+	KeyFile, AdminToken string
+
+	// Manifests are applied at the start.
+	Manifests []*manifest.Resource
+	// PluginFolder has the GStreamer plugin, for pipelines.
+	PluginFolder string
+
+	Webhooks     []string
+	WebhookDelay time.Duration
+
+	Logger *slog.Logger
+}

@@ -1,0 +1,51 @@
+package server
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"reel/internal/access"
+	"reel/internal/api"
+	"reel/internal/diskguard"
+	"reel/internal/metrics"
+	"reel/internal/playback"
+	"reel/internal/respond"
+	"reel/player"
+	"reel/store"
+)
+
+// routes starts the services and mounts them. A panic is left to net/http, which logs it and cuts the connection.
+func (s *Server) routes() (*gin.Engine, error) {
+	gin.SetMode(gin.ReleaseMode)
+	router := gin.New()
+	if err := router.SetTrustedProxies(s.config.TrustedProxies); err != nil {
+		return nil, fmt.Errorf("--trusted-proxy: %w", err)
+	}
+	router.HandleMethodNotAllowed = true
+	router.NoRoute(respond.Handle(func(*gin.Context) error { return respond.Because(store.ErrNotFound, "there is no such route") }))
+
+	router.GET("/ishealthy", func(c *gin.Context) { c.String(http.StatusOK, "OK") })
+	player.Register(router)
+
+	router.GET("/metrics", s.access.SignedIn(),
+		respond.Handle(func(c *gin.Context) error { return access.CallerOf(c).Require(access.Everywhere, access.Viewer) }),
+		gin.WrapH(metrics.Handler(metrics.Source{Fleet: s.fleet, Store: s.store, Disk: s.disk, StoreProblem: s.storeError})))
+	(&api.Service{
+		Access: s.access, Registry: s.registry, Fleet: s.fleet, Readers: s.readers, Trail: s.trail,
+		Disk: s.disk, Overwrite: s.config.Disk.Overwrite, Problems: s.problems,
+	}).Register(router)
+
+	// Behind Watching, a caller may be a link or the public: ask access.CallerOf what they may do.
+	watching := router.Group("", s.access.Watching())
+	(&playback.Service{Readers: s.readers, Guard: guard{}}).Register(watching)
+
+	return router, nil
+}
+
+func (s *Server) diskOptions() diskguard.Options {
+	options := s.config.Disk
+	options.Logger = s.config.Logger
+	return options
+}
