@@ -68,11 +68,13 @@ type picture struct {
 // socket is one player's connection, which carries the feeds of all its tiles.
 type socket struct {
 	service *Service
-	request *gin.Context
 	conn    *websocket.Conn
 	// feeds belongs to the goroutine that reads commands.
 	feeds map[int]*feed
 	tasks errgroup.Group
+
+	asking  sync.Mutex
+	request *gin.Context
 
 	sending sync.Mutex
 	message []byte
@@ -127,7 +129,7 @@ func (k *socket) open(ctx context.Context, order command) error {
 	if err := name.Validate(); err != nil {
 		return err
 	}
-	allowed, err := k.service.allowed(k.request, name)
+	allowed, err := k.allowed(name)
 	if err != nil {
 		return err
 	}
@@ -135,7 +137,15 @@ func (k *socket) open(ctx context.Context, order command) error {
 		return fmt.Errorf("%w: the link is for a range that has an end", respond.ErrForbidden)
 	}
 	ctx, stop := context.WithCancel(ctx)
+	checked := time.Now()
 	f := newFeed(order, allowed, stop, func(n notice, media []byte) error {
+		// A feed can outlast the viewer's right to it.
+		if time.Since(checked) > heartbeat {
+			if _, err := k.allowed(name); err != nil {
+				return err
+			}
+			checked = time.Now()
+		}
 		n.Feed = order.Feed
 		return k.send(n, media)
 	})
@@ -148,6 +158,12 @@ func (k *socket) open(ctx context.Context, order command) error {
 		return nil
 	})
 	return nil
+}
+
+func (k *socket) allowed(name store.Name) (video.Interval, error) {
+	k.asking.Lock()
+	defer k.asking.Unlock()
+	return k.service.allowed(k.request, name)
 }
 
 // tellTime lets the player judge the age of a picture, and notice a dead connection.

@@ -1,17 +1,12 @@
-import { Film } from "lucide-preact";
-import { api } from "./api";
+import { Bookmark, Film, LayoutGrid } from "lucide-preact";
 import type { ConsolePage } from "./console";
-import { Notice, Page } from "./ui";
-import { useLoad } from "./useLoad";
+import { Clips } from "./library/Clips";
+import { Recordings } from "./library/Recordings";
+import { PlayerPage, WallPage } from "./watch/pages";
 
-function Recordings() {
-  const { value, error } = useLoad((signal) => api<{ scopes: { scopeName: string }[] }>("/scopes", { signal }), []);
-  return (
-    <Page title="Recordings">
-      <Notice>{error}</Notice>
-      {value?.scopes.map(({ scopeName }) => <h2>{scopeName}</h2>)}
-    </Page>
-  );
-}
-
-export const pages: ConsolePage[] = [{ path: "/", component: Recordings, menu: { label: "Recordings", icon: Film } }];
+export const pages: ConsolePage[] = [
+  { path: "/", component: Recordings, menu: { label: "Recordings", icon: Film } },
+  { path: "/player", component: PlayerPage },
+  { path: "/wall", component: WallPage, menu: { label: "Wall", icon: LayoutGrid } },
+  { path: "/clips", component: Clips, menu: { label: "Clips", icon: Bookmark } },
+];
