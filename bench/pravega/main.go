@@ -19,7 +19,7 @@ const reelScope, javaScope = "reel", "java"
 var (
 	launcher = flag.String("server", "standalone", "the server to start: standalone or cluster")
 	warmUps  = flag.Int("warm-ups", 2, "rounds that are not counted")
-	rounds   = flag.Int("rounds", 5, "rounds whose median is shown")
+	rounds   = flag.Int("rounds", 6, "rounds that are counted; an even number is fair to both")
 	only     = flag.String("only", "", "run only the workloads whose title starts with this")
 )
 
@@ -55,8 +55,9 @@ func run(ctx context.Context) error {
 		return err
 	}
 
-	results := map[workload][2][]result{}
+	results := map[workload][2]result{}
 	for round := -*warmUps; round < *rounds; round++ {
+		log.Printf("round %d of %d", *warmUps+round+1, *warmUps+*rounds)
 		if round <= 0 {
 			clear(results)
 		}
@@ -72,7 +73,7 @@ func run(ctx context.Context) error {
 }
 
 // runRound lets the clients go first in turn, as the server is still busy with what came before.
-func runRound(round int, clients [2]client, results map[workload][2][]result) error {
+func runRound(round int, clients [2]client, results map[workload][2]result) error {
 	for _, w := range workloads {
 		if !strings.HasPrefix(w.title, *only) {
 			continue
@@ -84,14 +85,14 @@ func runRound(round int, clients [2]client, results map[workload][2][]result) er
 			if err != nil {
 				return fmt.Errorf("%s: %w", w.title, err)
 			}
-			both[who] = append(both[who], r)
+			both[who].add(w, r)
 		}
 		results[w] = both
 	}
 	return nil
 }
 
-func report(results map[workload][2][]result) {
+func report(results map[workload][2]result) {
 	fmt.Println("| Workload | Figure | Reel | Java | Reel ÷ Java |\n|---|---|--:|--:|--:|")
 	for _, w := range workloads {
 		both, ran := results[w]
@@ -100,15 +101,8 @@ func report(results map[workload][2][]result) {
 		}
 		title := w.title
 		for _, f := range w.figures() {
-			var medians [2]float64
-			for who, runs := range both {
-				var values []float64
-				for _, r := range runs {
-					values = append(values, f.value(w, r))
-				}
-				medians[who] = quantile(values, 0.5)
-			}
-			fmt.Printf("| %s | %s | %s | %s | %.2f |\n", title, f.unit, rounded(medians[0]), rounded(medians[1]), medians[0]/medians[1])
+			reel, java := f.value(both[0]), f.value(both[1])
+			fmt.Printf("| %s | %s | %s | %s | %.2f |\n", title, f.unit, rounded(reel), rounded(java), reel/java)
 			title = ""
 		}
 	}

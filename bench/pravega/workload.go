@@ -32,13 +32,19 @@ var workloads = []workload{
 
 const maxStreams = 64
 
-func (w workload) bytes() float64 { return float64(w.streams) * float64(w.frames) * frameSize }
-
-// result is one run of a workload.
+// result is one run of a workload, or the sum of several.
 type result struct {
 	Elapsed, CPU time.Duration
 	// Delays has, for each frame of a live workload, the time from its append to its read.
 	Delays []time.Duration
+	bytes  float64
+}
+
+func (r *result) add(w workload, run result) {
+	r.Elapsed += run.Elapsed
+	r.CPU += run.CPU
+	r.Delays = append(r.Delays, run.Delays...)
+	r.bytes += float64(w.streams * w.frames * frameSize)
 }
 
 type client interface {
@@ -48,20 +54,20 @@ type client interface {
 // figure is one line of the report.
 type figure struct {
 	unit  string
-	value func(workload, result) float64
+	value func(result) float64
 }
 
 func (w workload) figures() []figure {
-	cpu := figure{"client CPU, s/GB", func(w workload, r result) float64 { return r.CPU.Seconds() / w.bytes() * 1e9 }}
+	cpu := figure{"client CPU, s/GB", func(r result) float64 { return r.CPU.Seconds() / r.bytes * 1e9 }}
 	if w.interval == 0 {
-		return []figure{{"MB/s", func(w workload, r result) float64 { return w.bytes() / r.Elapsed.Seconds() / 1e6 }}, cpu}
+		return []figure{{"MB/s", func(r result) float64 { return r.bytes / r.Elapsed.Seconds() / 1e6 }}, cpu}
 	}
-	delay := func(share float64) func(workload, result) float64 {
-		return func(_ workload, r result) float64 { return quantile(r.Delays, share).Seconds() * 1e3 }
-	}
-	return []figure{{"median delay, ms", delay(0.5)}, {"99th percentile, ms", delay(0.99)}, cpu}
+	return []figure{{"median delay, ms", delayAt(0.5)}, {"99th percentile, ms", delayAt(0.99)}, cpu}
 }
 
-func quantile[T time.Duration | float64](values []T, share float64) T {
-	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)))]
+func delayAt(share float64) func(result) float64 {
+	return func(r result) float64 {
+		slices.Sort(r.Delays)
+		return r.Delays[int(share*float64(len(r.Delays)))].Seconds() * 1e3
+	}
 }

@@ -67,6 +67,7 @@ make_accounts() {
 
 # Writes $client_env and the address, which has the scheme $1, to the file "client.env".
 announce() {
-  printf '%s\n' "PRAVEGA_CONTROLLER_URI=$1://127.0.0.1:$port" "${client_env[@]}" >client.env
+  printf '%s\n' "PRAVEGA_CONTROLLER_URI=$1://127.0.0.1:$port" "${client_env[@]}" >client.env.new
+  mv client.env.new client.env
   echo "Pravega is at $1://127.0.0.1:$port. The variables for its clients are in $PWD/client.env."
 }

@@ -4,7 +4,7 @@
 # Usage: standalone.sh [--port N] [--secure] [--dir DIR]
 #   --port N   the controller's port (9090); N+1 and N+2 are used too
 #   --secure   require TLS and a password, both made up for this run
-#   --dir DIR  the working folder (a temporary one)
+#   --dir DIR  where to put its settings and client.env (a temporary folder)
 set -euo pipefail
 source "$(dirname "$(realpath "$0")")/launch.bash"
 
@@ -49,9 +49,6 @@ scratch=$(mktemp -d -t pravega.XXXXXX)
 trap 'kill_servers; rm -rf "$scratch"' EXIT
 dir=${dir:-$scratch}
 prepare 3
-# Chunks of an earlier run mean nothing to a new server.
-chunks=$(mktemp -d "$PWD/chunks.XXXXXX")
-trap 'kill_servers; rm -rf "$scratch" "$chunks"' EXIT
 
 # With the default cache, or with storage in memory, one fast writer wedges the server.
 cat >standalone.properties <<END
@@ -63,13 +60,14 @@ singlenode.admin.gateway.enable=false
 pravegaservice.service.listener.host.nameOrIp=127.0.0.1
 pravegaservice.cache.size.max=$((1 << 30))
 pravegaservice.storage.impl.name=FILESYSTEM
-filesystem.root=$chunks
+filesystem.root=$scratch/chunks
 writer.flush.threshold.milliseconds=1000
 storage.garbage.collection.delay.seconds=1
 END
 [[ $scheme == tcp ]] || secure
 
-exec_server -Xmx2g -Dsinglenode.configurationFile=standalone.properties -- io.pravega.local.LocalPravegaEmulator &
+exec_server -Xmx2g "-Djava.io.tmpdir=$scratch" -Dsinglenode.configurationFile=standalone.properties \
+  -- io.pravega.local.LocalPravegaEmulator &
 await_port "$port"
 announce $scheme
 wait $!

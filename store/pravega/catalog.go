@@ -96,7 +96,9 @@ func (s *Store) DeleteStream(ctx context.Context, name store.Name) error {
 	if err := s.withStream(ctx, name, func() error { return s.controller.SealStream(ctx, name) }); err != nil {
 		return err
 	}
-	defer s.byteStreams.Delete(name)
+	if cached, ok := s.byteStreams.LoadAndDelete(name); ok {
+		cached.(*segment.Segment).Forget()
+	}
 	err := s.withStream(ctx, name, func() error { return s.controller.DeleteStream(ctx, name) })
 	if errors.Is(err, store.ErrNotFound) { // It was there just now, so perhaps only the reply was lost.
 		return nil

@@ -76,18 +76,16 @@ func (p *proxy) relay(l *link, to io.WriteCloser, from io.Reader, count *atomic.
 	delete(p.links, l)
 }
 
-// cut breaks the connections that choose picks, and counts them.
-func (p *proxy) cut(choose func() bool) (count int) {
+// cut breaks the connections that choose picks.
+func (p *proxy) cut(choose func() bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for l := range p.links {
 		if choose() {
 			l.client.Close()
 			delete(p.links, l)
-			count++
 		}
 	}
-	return count
 }
 
 func all() bool { return true }

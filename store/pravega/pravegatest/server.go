@@ -6,7 +6,6 @@ package pravegatest
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -75,8 +74,8 @@ func Start(script string, args []string, env ...string) (*Server, error) {
 
 func (s *Server) readEnv() error {
 	text, err := os.ReadFile(s.path("client.env"))
-	if err != nil || !strings.HasSuffix(string(text), "\n") {
-		return fmt.Errorf("no client.env yet: %w", err)
+	if err != nil {
+		return err
 	}
 	s.Env = strings.Split(strings.TrimSpace(string(text)), "\n")
 	s.URI = s.Getenv("PRAVEGA_CONTROLLER_URI")

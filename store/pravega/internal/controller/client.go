@@ -5,7 +5,6 @@ package controller
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"io/fs"
 	"net"
@@ -16,6 +15,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
@@ -57,6 +57,9 @@ func New(config Config) (*Client, error) {
 		grpc.WithTransportCredentials(transport),
 		grpc.WithContextDialer(config.Dial),
 		grpc.WithDefaultCallOptions(grpc.ForceCodec(codec{})),
+		// The timeout also bounds unacknowledged data, which is how a host that vanished is noticed.
+		// Controllers hang up on clients that ping more often than this.
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 6 * time.Minute, Timeout: queryLimit}),
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff:           backoff.Config{BaseDelay: 20 * time.Millisecond, Multiplier: 2, Jitter: 0.2, MaxDelay: 500 * time.Millisecond},
 			MinConnectTimeout: config.ConnectTimeout,
@@ -87,8 +90,7 @@ func (c *Client) change(ctx context.Context, method string, request message, out
 }
 
 func (c *Client) invoke(ctx context.Context, limit time.Duration, method string, request message) (message, error) {
-	// A deadline would be sent to the server, whose refusal can then outrun the
-	// caller's own context. Passing on only the cancellation keeps the two apart.
+	// Were the caller's deadline sent along, the server could report it first, and it would pass for an outage.
 	callCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
@@ -128,7 +130,7 @@ func (c *Client) translate(method string, result *status.Status) error {
 		// Among these are a stream that is still being made, and a cluster in recovery.
 		return c.unavailable(fmt.Sprintf("%s: %.300s", method, result.Message()))
 	default:
-		return fmt.Errorf("the Pravega controller %s refused %s: %w", c.config.Address, method, errors.New(result.String()))
+		return fmt.Errorf("the Pravega controller %s refused %s: %s", c.config.Address, method, result)
 	}
 }
 

@@ -51,7 +51,9 @@ type Cluster struct {
 	cancel context.CancelFunc
 	dials  singleflight.Group
 	health health
-	named  atomic.Uint32 // segments so far, which take the bulk lanes in turn
+
+	segments sync.Map      // of *Segment, by qualified name
+	named    atomic.Uint32 // segments so far, which take the bulk lanes in turn
 
 	mu    sync.Mutex
 	conns map[link]*wire.Conn

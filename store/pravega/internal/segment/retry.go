@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -23,7 +24,8 @@ func (c *Cluster) Retry(ctx context.Context, attempt func() error) error {
 	return c.repeat(ctx, false, attempt)
 }
 
-// Persist is Retry for as long as it takes.
+// Persist is Retry for as long as it takes. It is for work that was admitted once,
+// so it also waits out refused credentials, as when the identity provider is down.
 func (c *Cluster) Persist(ctx context.Context, attempt func() error) error {
 	return c.repeat(ctx, true, attempt)
 }
@@ -38,6 +40,7 @@ func (c *Cluster) repeat(ctx context.Context, persist bool, attempt func() error
 			return ErrClosed
 		case ctx.Err() != nil:
 			return c.Interruption(ctx)
+		case persist && errors.Is(err, fs.ErrPermission):
 		case !errors.Is(err, store.ErrUnavailable):
 			return err
 		}

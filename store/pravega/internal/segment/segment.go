@@ -30,9 +30,13 @@ type Segment struct {
 	fetches   map[int64]*fetch
 }
 
-// Segment names a segment, which need not exist. The id holds an epoch above a number.
+// Segment names a segment, which need not exist. The id holds an epoch above a
+// number. Those who name the same segment share its host, tokens and waiting reads.
 func (c *Cluster) Segment(name store.Name, id int64) *Segment {
 	s := &Segment{Name: name, ID: id, cluster: c, qualified: fmt.Sprintf("%s/%d.#epoch.%d", name, uint32(id), id>>32)}
+	if known, ok := c.segments.Load(s.qualified); ok {
+		return known.(*Segment)
+	}
 	turn := lane(c.named.Add(1) % bulkLanes)
 	s.appendLane, s.readLane = firstAppendLane+turn, firstReadLane+turn
 	fetcher := func(access controller.Access) func(context.Context) (string, time.Duration, error) {
@@ -42,7 +46,8 @@ func (c *Cluster) Segment(name store.Name, id int64) *Segment {
 		}
 	}
 	s.readToken.Fetch, s.writeToken.Fetch = fetcher(controller.Read), fetcher(controller.ReadWrite)
-	return s
+	shared, _ := c.segments.LoadOrStore(s.qualified, s)
+	return shared.(*Segment)
 }
 
 func (s *Segment) Info(ctx context.Context) (store.Info, error) {
@@ -98,12 +103,18 @@ func (s *Segment) connect(ctx context.Context, kind lane, token *auth.Token) (*w
 
 // learnFrom drops what a refusal shows to be out of date.
 func (s *Segment) learnFrom(err error, token *auth.Token) {
-	if errors.Is(err, wire.ErrWrongHost) {
+	switch {
+	case errors.Is(err, wire.ErrWrongHost):
 		s.doubtHost()
-	} else if errors.Is(err, wire.ErrToken) {
+	case errors.Is(err, wire.ErrToken):
 		token.Discard()
+	case errors.Is(err, store.ErrNotFound):
+		s.Forget()
 	}
 }
+
+// Forget frees what the cluster remembers of a segment that is gone.
+func (s *Segment) Forget() { s.cluster.segments.CompareAndDelete(s.qualified, s) }
 
 func (s *Segment) doubtHost() {
 	s.mu.Lock()

@@ -73,7 +73,7 @@ func Handshake(ctx context.Context, socket net.Conn, address string) (*Conn, err
 		address: address, socket: socket, closed: make(chan struct{}), turn: make(chan struct{}, 1),
 		out: bufio.NewWriterSize(socket, 64<<10), lastID: firstID, calls: map[int64]*call{},
 	}
-	defer context.AfterFunc(ctx, func() { c.fail(errSilent) })()
+	defer context.AfterFunc(ctx, func() { _ = c.fail(errSilent) })()
 	in := bufio.NewReaderSize(progressReader{c}, 32<<10)
 	if err := c.send(ctx, hello, 0); err != nil {
 		return nil, c.fail(err)
