@@ -236,15 +236,15 @@ func (c *Checkpointer) next(previous *State, in input, outputs []progress) (stat
 		} else if !output.moved {
 			return state, false
 		}
-		state.Marks[c.pipeline.Outputs[i].name.String()] = output.Mark
+		name := c.pipeline.Outputs[i].name.String()
+		state.Marks[name], moved = output.Mark, moved || output.Copied > previous.Marks[name].Copied
 		before, copying, frame = min(before, output.before), copying && output.Copied != 0, min(frame, output.frame)
 	}
 	state.ResumeAt = max(previous.ResumeAt, uint64(before))
-	if moved = state.ResumeAt > previous.ResumeAt; copying {
+	if copying {
 		state.Source = &Source{c.pipeline.Source, frame}
-		moved = moved || previous.Source == nil || frame > previous.Source.Frame
 	}
-	return state, moved
+	return state, moved || state.ResumeAt > previous.ResumeAt
 }
 
 func (c *Checkpointer) save(ctx context.Context, state State) error {

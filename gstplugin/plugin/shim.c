@@ -53,6 +53,37 @@ GPtrArray *reel_siblings(GstElement *element, const char *factory) {
   return found;
 }
 
+typedef struct {
+  const gchar *const *factories;
+  int depth;
+  GstElement *found;
+} Search;
+
+// search_from follows the links from a pad, through elements and bins, to the first element of some factories.
+static gboolean search_from(GstPad *pad, gpointer data) {
+  Search *search = data;
+  GstPad *peer = gst_pad_get_peer(pad);
+  if (peer == NULL) return FALSE;
+  GstElement *element = gst_pad_get_parent_element(peer);
+  GstElementFactory *factory = element ? gst_element_get_factory(element) : NULL;
+  if (factory != NULL && g_strv_contains(search->factories, GST_OBJECT_NAME(factory))) {
+    search->found = gst_object_ref(element);
+  } else if (search->depth > 0) {
+    search->depth--;
+    gst_pad_forward(peer, search_from, search);
+    search->depth++;
+  }
+  gst_clear_object(&element);
+  gst_object_unref(peer);
+  return search->found != NULL;
+}
+
+static GstElement *find_linked(GstPad *pad, const gchar *const *factories) {
+  Search search = {factories, 32, NULL};
+  search_from(pad, &search);
+  return search.found;
+}
+
 // with_bytes lends a buffer and its bytes to Go.
 static GstFlowReturn with_bytes(GstElement *element, GstBuffer *buffer) {
   GstMapInfo map;
@@ -68,11 +99,22 @@ static GstFlowReturn with_bytes(GstElement *element, GstBuffer *buffer) {
 // pravegasink
 
 static GstFlowReturn sink_render(GstBaseSink *sink, GstBuffer *buffer) { return with_bytes(GST_ELEMENT_CAST(sink), buffer); }
-static gboolean sink_start(GstBaseSink *sink) { return reelStart(GST_ELEMENT_CAST(sink)); }
 static gboolean sink_stop(GstBaseSink *sink) { return reelStop(GST_ELEMENT_CAST(sink)); }
 static gboolean sink_unlock(GstBaseSink *sink) { return reelInterrupt(GST_ELEMENT_CAST(sink), TRUE); }
 static gboolean sink_unlock_stop(GstBaseSink *sink) { return reelInterrupt(GST_ELEMENT_CAST(sink), FALSE); }
 static GstBaseSinkClass *base_sink(void) { return g_type_class_peek(GST_TYPE_BASE_SINK); }
+
+// By default mpegtsmux restarts its output's timestamps from zero, which would file the video under 1970.
+static gboolean sink_start(GstBaseSink *sink) {
+  GstElement *muxer = find_linked(sink->sinkpad, (const gchar *const[]){"mpegtsmux", NULL});
+  gint selection = 0;
+  if (muxer != NULL && g_object_class_find_property(G_OBJECT_GET_CLASS(muxer), "start-time-selection")) {
+    g_object_get(muxer, "start-time-selection", &selection, NULL);
+    if (selection == 0) gst_util_set_object_arg(G_OBJECT(muxer), "start-time-selection", "first");
+  }
+  gst_clear_object(&muxer);
+  return reelStart(GST_ELEMENT_CAST(sink));
+}
 
 static gboolean sink_event(GstBaseSink *sink, GstEvent *event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && !reelSinkEnd(GST_ELEMENT_CAST(sink))) {
@@ -153,6 +195,13 @@ void reel_source_class_init(gpointer class) {
 void reel_source_init(GstElement *element) {
   gst_base_src_set_format(GST_BASE_SRC_CAST(element), GST_FORMAT_TIME);
   gst_base_src_set_automatic_eos(GST_BASE_SRC_CAST(element), FALSE);
+}
+
+// decodebin and its kin begin with a typefind.
+gboolean reel_source_feeds_demuxer(GstElement *element) {
+  GstElement *demuxer = find_linked(GST_BASE_SRC_PAD(element), (const gchar *const[]){"qtdemux", "tsdemux", "typefind", NULL});
+  if (demuxer != NULL) gst_object_unref(demuxer);
+  return demuxer != NULL;
 }
 
 // The segment is still unsent, and is changed in place so that it keeps its seek's sequence number.

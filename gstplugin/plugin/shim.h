@@ -21,6 +21,7 @@ void reel_sink_init(GstElement *element);
 
 void reel_source_class_init(gpointer class);
 void reel_source_init(GstElement *element);
+gboolean reel_source_feeds_demuxer(GstElement *element);
 void reel_source_set_origin(GstElement *element, guint64 start, guint64 stream_time);
 void reel_uri_handler_init(gpointer interface);
 gboolean reel_set_from_text(GstElement *element, const char *property, const char *text);

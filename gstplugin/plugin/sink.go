@@ -18,6 +18,7 @@ import (
 
 	"reel/gstplugin/checkpoint"
 	"reel/gstplugin/retime"
+	"reel/index"
 	"reel/retention"
 	"reel/store"
 	"reel/video"
@@ -45,6 +46,9 @@ var retentionTypes = &enum{typeName: "GstPravegaRetentionType", values: []enumVa
 // writeGrace is how long a pause or a stop waits for a store that does not take a buffer.
 const writeGrace = 5 * time.Second
 
+// earliestLikely is 1971. A smaller timestamp is a pipeline's running time.
+const earliestLikely = index.Time(365 * 24 * time.Hour)
+
 type sinkSettings struct {
 	streamSettings
 	timestampMode, retentionType      int
@@ -69,7 +73,10 @@ type recording struct {
 	writer   *video.Writer
 	output   *checkpoint.Output
 	keeper   *retention.Keeper
-	buffer   checkpoint.Buffer
+
+	// Used by the streaming thread.
+	buffer checkpoint.Buffer
+	warned bool
 }
 
 func (*sink) New() glib.GoObjectSubclass {
@@ -157,6 +164,10 @@ func (s *sink) consume(buffer *C.GstBuffer, data []byte) C.GstFlowReturn {
 	}
 	if s.logs(C.GST_LEVEL_LOG) {
 		s.log(C.GST_LEVEL_LOG, "%d bytes at %s, key %t, offset %d", len(data), r.buffer.Time, r.buffer.Key, r.writer.Offset())
+	}
+	if t := r.buffer.Time; t != 0 && t < earliestLikely && !r.warned {
+		r.warned = true
+		s.warn(fmt.Errorf("recording under the date %s; for real times, put timestampcvt before the muxer or the sink", t))
 	}
 	r.buffer.Payload = data
 	err := r.output.Write(s.context(), &r.buffer)

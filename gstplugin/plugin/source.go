@@ -17,6 +17,7 @@ import (
 	"github.com/go-gst/go-glib/glib"
 	"github.com/go-gst/go-gst/gst"
 
+	"reel/gstplugin/fragment"
 	"reel/gstplugin/playhead"
 	"reel/index"
 	"reel/store"
@@ -71,6 +72,8 @@ type playback struct {
 	head       *playhead.Playhead
 	needOrigin bool
 	stop       index.Time
+	// aligner is nil unless the frames go to a demuxer. Anything else gets the stored bytes.
+	aligner *fragment.Aligner
 }
 
 func (*source) New() glib.GoObjectSubclass {
@@ -224,13 +227,19 @@ func (s *source) create(out **C.GstBuffer) C.GstFlowReturn {
 	if p.stop != index.MaxTime && (frame.Key() && frame.Time >= p.stop || p.head.Origin() > p.stop) {
 		return C.GST_FLOW_EOS
 	}
+	var head []byte
 	if p.needOrigin {
-		s.beginSegment(p, frame)
+		if s.beginSegment(p, frame); p.aligner != nil {
+			head = p.head.ProgramTables(ctx, frame)
+		}
 	}
 	if s.logs(C.GST_LEVEL_LOG) {
 		s.log(C.GST_LEVEL_LOG, "%d bytes at %s, %s, offset %d", len(frame.Payload), frame.Time, frame.Flags, frame.Offset)
 	}
-	buffer := newBuffer(nil, frame.Payload, !frame.Key(), frame.Flags.Has(index.Discontinuity))
+	if p.aligner != nil && head == nil {
+		head, frame.Payload = p.aligner.Align(frame.Payload, frame.Time)
+	}
+	buffer := newBuffer(head, frame.Payload, !frame.Key(), frame.Flags.Has(index.Discontinuity))
 	buffer.offset, buffer.offset_end = C.guint64(frame.Offset), C.guint64(frame.End)
 	if frame.Time != 0 {
 		buffer.pts = C.GstClockTime(frame.Time)
@@ -246,7 +255,9 @@ func (s *source) beginSegment(p *playback, first video.Frame) {
 	}
 	s.log(C.GST_LEVEL_INFO, "reading %s from offset %d, for %s", p.reader.Name(), first.Offset, p.head.Origin())
 	C.reel_source_set_origin(s.self, C.guint64(origin), C.guint64(origin-min(origin, p.zero.Load())))
-	p.needOrigin = false
+	if p.needOrigin = false; p.aligner == nil && C.reel_source_feeds_demuxer(s.self) != C.FALSE {
+		p.aligner = &fragment.Aligner{}
+	}
 }
 
 // extent gives the first and last records' stream times. Any thread may ask.
