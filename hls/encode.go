@@ -51,7 +51,7 @@ func (l *listing) encode(query string) ([]byte, error) {
 	playlist.SeqNo, playlist.DiscontinuitySeq = uint64(l.segments[0].sequence), uint64(l.segments[0].discontinuities)
 	playlist.TargetDuration, playlist.Closed = l.target.Seconds(), l.closed
 	if l.fromStart {
-		playlist.SetCustomTag(tag("#EXT-X-START:TIME-OFFSET=0"))
+		playlist.StartTime = 0.001 // some parsers take 0 for a missing offset
 	}
 	if l.lowLatency {
 		playlist.SetCustomTag(lowLatencyTags)

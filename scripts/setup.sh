@@ -60,7 +60,7 @@ test() {
   build
   plugins
   debian_install_commands ffmpeg:ffmpeg chromium:chromium javac:default-jdk-headless mvn:maven openssl:openssl
-  debian_install tzdata fonts-dejavu-core python3-gi gir1.2-gstreamer-1.0 \
+  debian_install tzdata vlc-bin vlc-plugin-base fonts-dejavu-core python3-gi gir1.2-gstreamer-1.0 \
     gstreamer1.0-{tools,libav,plugins-{base,base-apps,good,bad,ugly}}
   conda_install golangci-lint=2.12.2 mediamtx=1.17.1
 }

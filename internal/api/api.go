@@ -14,6 +14,7 @@ import (
 
 	"reel/internal/access"
 	"reel/internal/catalog"
+	"reel/internal/clips"
 	"reel/internal/diskguard"
 	"reel/internal/fleet"
 	"reel/internal/manifest"
@@ -41,6 +42,7 @@ type Service struct {
 	Fleet    *fleet.Fleet
 	Readers  *catalog.Readers
 	Trail    *trail.Trail
+	Clips    *clips.Library
 	Disk     *diskguard.Guard
 	// Overwrite says that a full disk costs the oldest video, not the newest.
 	Overwrite bool
@@ -86,6 +88,9 @@ func (s *Service) Register(router gin.IRouter) {
 	scope.GET("/streams", s.inScope(access.Viewer, request.streams))
 	scope.DELETE("/streams/:stream", s.inScope(access.Admin, request.deleteStream))
 	scope.POST("/streams/:stream/links", s.inScope(access.Viewer, request.link))
+	scope.GET("/clips", s.inScope(access.Viewer, request.listClips))
+	scope.POST("/clips", s.inScope(access.Operator, request.createClip))
+	scope.DELETE("/clips/:name", s.inScope(access.Operator, request.deleteClip))
 
 	for _, kind := range manifest.Kinds {
 		routes, plural, reader := kindRoutes{kind}, "/"+kind.Noun()+"s", readerOf(kind)

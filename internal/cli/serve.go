@@ -29,6 +29,7 @@ func (f stateFlags) folder() (string, error) {
 
 type serveCommand struct {
 	Listen       string   `help:"Address to listen on." default:"127.0.0.1:3030" env:"REEL_LISTEN"`
+	RTSPListen   string   `name:"rtsp-listen" help:"Address to serve RTSP on, or off." default:"127.0.0.1:8555" env:"REEL_RTSP_LISTEN"`
 	Filename     []string `short:"f" help:"Manifests to apply at the start: a file or a folder." sep:"none" placeholder:"FILE"`
 	TLSCert      string   `name:"tls-cert" help:"PEM certificate: serve HTTPS and HTTP/2." env:"REEL_TLS_CERT" placeholder:"FILE"`
 	TLSKey       string   `name:"tls-key" help:"PEM key of the certificate." env:"REEL_TLS_KEY" placeholder:"FILE"`
@@ -46,7 +47,7 @@ type serveCommand struct {
 
 func (c *serveCommand) config(in *invocation) (config server.Config, err error) {
 	config = server.Config{
-		Listen: c.Listen, TLSCert: c.TLSCert, TLSKey: c.TLSKey, PublicRead: c.PublicRead, TrustedProxies: c.TrustedProxy,
+		Listen: c.Listen, RTSPListen: c.RTSPListen, TLSCert: c.TLSCert, TLSKey: c.TLSKey, PublicRead: c.PublicRead, TrustedProxies: c.TrustedProxy,
 		KeycloakFile: in.KeycloakFile, SystemScope: c.SystemScope, Disk: c.guardOptions(in), BufferBytes: int64(c.MaxBuffer),
 		KeyFile: c.KeyFile, AdminToken: os.Getenv("REEL_TOKEN"), PluginFolder: pluginFolder(),
 		Webhooks: c.Webhook, WebhookDelay: c.WebhookDelay, Logger: in.logger,
@@ -77,6 +78,9 @@ func (c *serveCommand) Run(in *invocation) error {
 	appliance, err := server.Start(in.ctx, config)
 	if err != nil {
 		return err
+	}
+	if url := appliance.RTSPURL(); url != "" {
+		in.printf("Cameras are shared as %s/SCOPE/STREAM\n", url)
 	}
 	in.printf("Reel is serving at %s\n", appliance.URL())
 	if config.AdminToken == "" {

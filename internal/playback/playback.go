@@ -40,8 +40,11 @@ type Pass struct {
 type Service struct {
 	Readers *catalog.Readers
 	Guard   Guard
+	// OnExport, unless nil, is told of each export before it is sent.
+	OnExport func(c *gin.Context, name store.Name, covers video.Interval)
 
-	lives lives
+	lives   lives
+	exports exports
 }
 
 // request is one call for one recording.
@@ -72,6 +75,7 @@ func (s *Service) Register(router gin.IRouter) {
 	} {
 		stream.GET(path, s.watching(handler))
 	}
+	stream.Match([]string{http.MethodGet, http.MethodHead}, "/export.mp4", s.watching(request.export))
 }
 
 func (s *Service) watching(handler func(request) error) gin.HandlerFunc {

@@ -28,7 +28,7 @@ type Appliance struct {
 // folder and a system scope of its own, so that tests can share a Pravega. It is killed when the test ends.
 func Serve(t testing.TB, st Store, args ...string) *Appliance {
 	token := "reel_" + rand.Text()
-	env := append([]string{"REEL_TOKEN=" + token, "REEL_STATE_DIR=" + t.TempDir(), "REEL_SYSTEM_SCOPE=" + st.Scope + "-system"}, st.Env...)
+	env := append([]string{"REEL_TOKEN=" + token, "REEL_RTSP_LISTEN=127.0.0.1:0", "REEL_STATE_DIR=" + t.TempDir(), "REEL_SYSTEM_SCOPE=" + st.Scope + "-system"}, st.Env...)
 	return (&Appliance{Token: token, Env: env, args: args}).Again(t)
 }
 

@@ -24,6 +24,8 @@ type Config struct {
 	Listen          string
 	TLSCert, TLSKey string
 	PublicRead      bool
+	// RTSPListen is empty, or "off", for no RTSP.
+	RTSPListen string
 	// TrustedProxies are the addresses whose X-Forwarded-For is believed.
 	TrustedProxies []string
 

@@ -40,6 +40,7 @@ type Server struct {
 	fleet    *fleet.Fleet
 
 	url     string
+	rtspURL string
 	handler http.Handler
 	// storeProblem points to why the store did not answer when last asked.
 	storeProblem atomic.Pointer[error]
@@ -68,6 +69,10 @@ func (s *Server) start(ctx context.Context) error {
 		return err
 	}
 	web, err := s.listen()
+	if err != nil {
+		return err
+	}
+	rtsp, err := s.listenRTSP(web.TLSConfig)
 	if err != nil {
 		return err
 	}
@@ -103,7 +108,7 @@ func (s *Server) start(ctx context.Context) error {
 		return err
 	}
 	s.serve(web)
-	return nil
+	return s.serveRTSP(rtsp)
 }
 
 func (s *Server) changeRole(role election.Role) {

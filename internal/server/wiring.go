@@ -8,10 +8,12 @@ import (
 
 	"reel/internal/access"
 	"reel/internal/api"
+	"reel/internal/clips"
 	"reel/internal/diskguard"
 	"reel/internal/metrics"
 	"reel/internal/playback"
 	"reel/internal/respond"
+	"reel/internal/watch"
 	"reel/player"
 	"reel/store"
 )
@@ -35,17 +37,21 @@ func (s *Server) routes() (*gin.Engine, error) {
 	(&api.Service{
 		Access: s.access, Registry: s.registry, Fleet: s.fleet, Readers: s.readers, Trail: s.trail,
 		Disk: s.disk, Overwrite: s.config.Disk.Overwrite, Problems: s.problems,
+		Clips: &clips.Library{Readers: s.readers, Room: s.disk.Room},
 	}).Register(router)
 
 	// Behind Watching, a caller may be a link or the public: ask access.CallerOf what they may do.
 	watching := router.Group("", s.access.Watching())
-	(&playback.Service{Readers: s.readers, Guard: guard{}}).Register(watching)
+	(&watch.Service{Readers: s.readers, Guard: guard{}}).Register(watching)
+	delivery := &playback.Service{Readers: s.readers, Guard: guard{}, OnExport: auditExport}
+	delivery.Register(watching)
+	s.afterwards(delivery.Close)
 
 	return router, nil
 }
 
 func (s *Server) diskOptions() diskguard.Options {
 	options := s.config.Disk
-	options.Logger = s.config.Logger
+	options.Logger, options.Spare = s.config.Logger, clips.Is
 	return options
 }

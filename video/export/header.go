@@ -12,6 +12,7 @@ import (
 
 	"reel/index"
 	"reel/store"
+	"reel/video/fmp4"
 )
 
 const (
@@ -26,7 +27,7 @@ func writeHeader(to io.Writer, tables []*table, main *table, start index.Time, d
 	mvhd.Version, mvhd.Timescale = 1, movieTimescale
 	mvhd.SetCreationTimeS(start.UTC().Unix())
 	// The movie starts with the main track's first picture.
-	origin := rescale(main.first+int64(main.firstOffset), main.Timescale, movieTimescale)
+	origin := fmp4.Rescale(main.first+int64(main.firstOffset), main.Timescale, movieTimescale)
 	var headerSize uint64
 	for _, t := range tables {
 		if t.samples > 0 {
@@ -68,11 +69,11 @@ func (t *table) box(origin int64, headerSize *uint64) *mp4.TrakBox {
 
 // edits lines the track up with the origin: it waits, or it skips what comes before.
 func (t *table) edits(origin int64) *mp4.ElstBox {
-	from := rescale(origin, movieTimescale, t.Timescale)
+	from := fmp4.Rescale(origin, movieTimescale, t.Timescale)
 	list := &mp4.ElstBox{Version: 1}
 	add := func(mediaTime, duration int64) {
 		list.Entries = append(list.Entries, mp4.ElstEntry{
-			MediaTime: mediaTime, MediaRateInteger: 1, SegmentDuration: uint64(max(0, rescale(duration, t.Timescale, movieTimescale))),
+			MediaTime: mediaTime, MediaRateInteger: 1, SegmentDuration: uint64(max(0, fmp4.Rescale(duration, t.Timescale, movieTimescale))),
 		})
 	}
 	if shown := t.first + int64(t.firstOffset); shown > from {

@@ -1,10 +1,12 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"reel/index"
 	"reel/store"
@@ -72,6 +74,18 @@ func FindRange(ctx context.Context, view *video.View, begin, end index.Time) (Ra
 	}
 }
 
+// MaxLength is the most time that FindBoundedRange covers: the longest calendar day.
+const MaxLength = 25 * time.Hour
+
+// FindBoundedRange is FindRange for a server, which one request must not occupy for days.
+func FindBoundedRange(ctx context.Context, view *video.View, within video.Interval) (Range, error) {
+	begin, end := max(within.Begin, view.First.Time), min(cmp.Or(within.End, index.MaxTime), view.Last.Time)
+	if end.Sub(begin) > MaxLength {
+		return Range{}, fmt.Errorf("%w range: it may cover at most %.0f hours; give a nearer begin or end", store.ErrInvalid, MaxLength.Hours())
+	}
+	return FindRange(ctx, view, within.Begin, within.End)
+}
+
 // AfterDamage is the offset of the first key frame that the index knows after damage at an offset, or else limit.
 func AfterDamage(ctx context.Context, reader *video.Reader, offset, limit int64) (int64, error) {
 	view, err := reader.View(ctx)
@@ -114,7 +128,7 @@ func SameTracks(ctx context.Context, view *video.View, within Range) (Range, err
 		case err != nil:
 		case like == nil:
 			like = init
-		case !sameTracks(like.Tracks, init.Tracks):
+		case !OneFileHolds(like, init):
 			return Range{within.Begin, key.Offset}, nil
 		}
 	}

@@ -92,7 +92,7 @@ func (s *Source) read(ctx context.Context) error {
 		}
 		if f.End == 0 {
 			s.timeline = newTimeline(init)
-		} else if !sameTracks(f.Init.Tracks, init.Tracks) {
+		} else if !OneFileHolds(f.Init, init) {
 			s.Rest = Range{frame.Offset, s.within.End}
 			return io.EOF
 		}

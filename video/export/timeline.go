@@ -40,9 +40,9 @@ func newTimeline(init *fmp4.Init) *timeline {
 	return t
 }
 
-// sameTracks reports whether one file can hold both.
-func sameTracks(these, others []fmp4.Track) bool {
-	return slices.EqualFunc(these, others, func(t, other fmp4.Track) bool {
+// OneFileHolds reports whether two init segments differ in no more than their pictures' parameter sets.
+func OneFileHolds(a, b *fmp4.Init) bool {
+	return slices.EqualFunc(a.Tracks, b.Tracks, func(t, other fmp4.Track) bool {
 		sameSound := t.Audio == nil || other.Audio != nil && t.Audio.Channels == other.Audio.Channels && bytes.Equal(t.Audio.Config, other.Audio.Config)
 		return t.ID == other.ID && t.Codec == other.Codec && t.Timescale == other.Timescale && sameSound
 	})
@@ -78,7 +78,7 @@ func (t *timeline) join(first *clock, sample *fmp4.Located) {
 	}
 	first.shift = max(first.end-sample.DecodeTime, end.Ticks(first.timescale)-sample.DecodeTime-int64(sample.CompositionOffset))
 	for _, c := range t.clocks {
-		c.shift = rescale(first.shift, first.timescale, c.timescale)
+		c.shift = fmp4.Rescale(first.shift, first.timescale, c.timescale)
 	}
 	t.continuous = true
 }
@@ -94,11 +94,4 @@ func (c *clock) place(sample *fmp4.Located) {
 	}
 	c.started, c.last, c.end = true, sample.DecodeTime, sample.DecodeTime+int64(max(sample.Duration, 1))
 	c.shownUntil = max(c.shownUntil, c.end+int64(sample.CompositionOffset))
-}
-
-func rescale(ticks int64, from, to uint32) int64 {
-	if ticks < 0 {
-		return -rescale(-max(ticks, -math.MaxInt64), from, to)
-	}
-	return int64(index.Rescale(uint64(ticks), uint64(from), uint64(to)))
 }

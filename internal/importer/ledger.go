@@ -1,0 +1,72 @@
+package importer
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+
+	"reel/index"
+	"reel/store"
+	"reel/video"
+)
+
+// placement says where a file goes in a recording. It is stored before the file's
+// first frame, and is believed only as far as the recording bears it out: the
+// process may have died in between, or the recording been deleted since.
+type placement struct {
+	Start  index.Time `json:"start"`
+	Offset int64      `json:"offset"`
+	// FirstFrame is the checksum of the first frame's payload.
+	FirstFrame uint32 `json:"firstFrame"`
+	// End is set once all frames are durable.
+	End index.Time `json:"end,omitempty"`
+}
+
+// ledger holds the placements of a scope's imported files.
+type ledger struct {
+	table  store.Table
+	reader *video.Reader
+	// origin is how the caller chose the start. The same file with another one is another import.
+	origin string
+}
+
+func checksum(payload []byte) uint32 {
+	return crc32.ChecksumIEEE(payload[:min(len(payload), video.MaxPayloadSize)])
+}
+
+func (l *ledger) key(file *survey) []byte {
+	return fmt.Appendf(nil, "%s %x %s", l.reader.Name().Stream, file.identity, l.origin)
+}
+
+// find returns the placement of a file of which at least one frame was stored.
+func (l *ledger) find(ctx context.Context, file *survey) (p placement, found bool, err error) {
+	entry, err := l.table.Get(ctx, l.key(file))
+	if errors.Is(err, store.ErrNotFound) {
+		return p, false, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(entry.Value, &p)
+	}
+	if err != nil {
+		return p, false, err
+	}
+	info, err := l.reader.Info(ctx)
+	if err != nil || p.Offset+video.HeaderSize > info.Tail || p.Offset < info.Head {
+		return p, p.Offset < info.Head, err
+	}
+	frame, err := l.reader.FrameAt(ctx, p.Offset)
+	if errors.Is(err, store.ErrCorrupt) {
+		return p, false, nil
+	}
+	return p, checksum(frame.Payload) == p.FirstFrame, err
+}
+
+func (l *ledger) put(ctx context.Context, file *survey, p placement) error {
+	value, err := json.Marshal(p)
+	if err == nil {
+		_, err = l.table.Put(ctx, store.Entry{Key: l.key(file), Value: value, Version: store.AnyVersion})
+	}
+	return err
+}
