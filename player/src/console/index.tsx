@@ -1,7 +1,17 @@
 // What the shell takes from the console.
-import type { LucideIcon } from "lucide-preact";
+import { Cctv, KeyRound, type LucideIcon, ScrollText, Users, Workflow } from "lucide-preact";
 import type { ComponentType } from "preact";
-import { Page } from "../ui";
+import { AccessPage } from "./access/AccessPage";
+import { AuditPage } from "./access/AuditPage";
+import { CameraPage } from "./cameras/CameraPage";
+import { CamerasPage } from "./cameras/CamerasPage";
+import "./console.css";
+import { PipelinesPage } from "./PipelinesPage";
+import { SecretsPage } from "./SecretsPage";
+import { mayAnywhere, type Role } from "./session";
+
+export { Account } from "./access/Account";
+export { SignIn } from "./access/SignIn";
 
 export interface ConsolePage {
   /** A preact-iso route under /console/, such as /console/cameras/:scope/:name. */
@@ -11,14 +21,21 @@ export interface ConsolePage {
   menu?: { label: string; icon: LucideIcon };
 }
 
-export const pages: ConsolePage[] = [];
+/** A page that is in the menu of those who have a role in some scope. */
+const listed = (role: Role, path: string, component: ComponentType, label: string, icon: LucideIcon): ConsolePage => ({
+  path,
+  component,
+  get menu() {
+    return mayAnywhere(role) ? { label, icon } : undefined;
+  },
+});
 
-/** Shown in place of the whole app after a 401, at the URL that was asked for. */
-export function SignIn(_: { onSignedIn(): void }) {
-  return <Page title="Sign in">Open the link that Reel printed when it started.</Page>;
-}
-
-/** Shown at the right end of the navigation bar. */
-export function Account() {
-  return null;
-}
+export const pages: ConsolePage[] = [
+  listed("viewer", "/console/cameras", CamerasPage, "Cameras", Cctv),
+  { path: "/console/cameras/new", component: CameraPage },
+  { path: "/console/cameras/:scope/:name", component: CameraPage },
+  listed("operator", "/console/pipelines", PipelinesPage, "Pipelines", Workflow),
+  listed("operator", "/console/secrets", SecretsPage, "Secrets", KeyRound),
+  listed("admin", "/console/access", AccessPage, "Access", Users),
+  listed("admin", "/console/audit", AuditPage, "Audit", ScrollText),
+];

@@ -1,0 +1,93 @@
+// Package client calls the appliance's API.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"reel/internal/api"
+	"reel/internal/manifest"
+	"reel/internal/resources"
+	"reel/internal/respond"
+)
+
+var httpClient = &http.Client{
+	Timeout:       2 * time.Minute,
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// Client talks to one server.
+type Client struct {
+	URL, Token string
+}
+
+// Path joins segments under the API's prefix, escaping each.
+func Path(segments ...string) string {
+	path := api.Prefix
+	for _, segment := range segments {
+		path += "/" + url.PathEscape(segment)
+	}
+	return path
+}
+
+// Call sends body as JSON and decodes the reply into result. Either may be nil.
+func (c Client) Call(ctx context.Context, method, path string, body, result any) error {
+	var encoded bytes.Buffer
+	if body != nil {
+		if err := json.NewEncoder(&encoded).Encode(body); err != nil {
+			return err
+		}
+	}
+	return c.send(ctx, method, path, "application/json", &encoded, result)
+}
+
+// Apply sends the files as they are, so that the server can name file and line in what it refuses.
+func (c Client) Apply(ctx context.Context, files []manifest.File, scope string, dryRun bool) (results []resources.Result, err error) {
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	for _, file := range files {
+		if err := form.WriteField(file.Name, string(file.Text)); err != nil {
+			return nil, err
+		}
+	}
+	if err := form.Close(); err != nil {
+		return nil, err
+	}
+	query := url.Values{"scope": {scope}, "dryRun": {fmt.Sprint(dryRun)}}
+	err = c.send(ctx, http.MethodPost, Path("apply")+"?"+query.Encode(), form.FormDataContentType(), &body, &results)
+	return results, err
+}
+
+func (c Client) send(ctx context.Context, method, path, contentType string, body io.Reader, result any) error {
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.URL, "/")+path, body)
+	if err != nil || request.URL.Host == "" {
+		return errors.New("give the server as http://host:port or https://host:port")
+	}
+	request.Header.Set("Content-Type", contentType)
+	request.Header.Set("Authorization", "Bearer "+c.Token)
+	reply, err := httpClient.Do(request)
+	if err != nil {
+		return fmt.Errorf("cannot reach the server at %s (is reel serve running? --server names another): %w", request.URL.Host, errors.Unwrap(err))
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode >= http.StatusMultipleChoices {
+		var problem respond.Problem
+		if json.NewDecoder(reply.Body).Decode(&problem) != nil || problem.Error == "" {
+			return fmt.Errorf("the server at %s answered %s", request.URL.Host, reply.Status)
+		}
+		return errors.New(problem.Error)
+	}
+	if result == nil {
+		return nil
+	}
+	return json.NewDecoder(reply.Body).Decode(result)
+}
