@@ -62,7 +62,9 @@ export class PlainHls implements Playback {
   }
 
   drained() {
-    return this.outputs.video.ended;
+    const { video } = this.outputs;
+    const starved = video.readyState < video.HAVE_FUTURE_DATA && (this.fragments.at(-1)?.end ?? Infinity) - video.currentTime < 0.5;
+    return video.ended || (this.order.at === undefined && starved);
   }
 
   seek(time: number) {

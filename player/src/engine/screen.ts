@@ -19,6 +19,8 @@ export interface Elements {
 
 /** An older picture, or one that has stood for longer, is not live. */
 const FRESH = 3 * SECOND;
+/** Live video that arrives but does not move for this long is started afresh. */
+const STUCK = 15 * SECOND;
 const RETRY_AFTER = { lost: SECOND, damaged: SECOND / 2, refused: 3 * SECOND, format: 0, codec: Infinity };
 
 /** One camera's picture. It picks the stream and the way to play it, recovers from failures, and judges what it shows. */
@@ -123,6 +125,7 @@ export class Screen {
     this.judgeLive();
     // The small stream may have stopped while the main one goes on.
     if (this.state.peek() === "silent") this.show(order);
+    else if (Date.now() - this.motion.at > STUCK) this.open(order);
   }
 
   private judgeLive() {
@@ -130,10 +133,9 @@ export class Screen {
     const age = serverNow() - last;
     const moving = Date.now() - at < FRESH;
     if (age < FRESH && moving) this.tell("live");
-    else if (moving && !this.drained() && last - first > SECOND / 2) this.tell("delayed", `${lengthText(Math.round(age / SECOND) * SECOND)} behind`);
-    else if (last && (!moving || this.drained())) this.tell("silent", `The last picture is from ${momentText(last)}.`);
-    else if (this.drained()) this.tell("silent");
-    else if (this.state.peek() !== "silent") this.tell("loading");
+    else if (this.drained()) this.tell("silent", last ? `The last picture is from ${momentText(last)}.` : "");
+    else if (moving && last - first > SECOND / 2) this.tell("delayed", `${lengthText(Math.round(age / SECOND) * SECOND)} behind`);
+    else this.tell("loading");
   }
 
   /** Keeps to a time that moves at a speed, which is 0 in a pause. A camera that is ahead slows down or waits. */

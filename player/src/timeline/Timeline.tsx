@@ -93,7 +93,7 @@ function useFollowing(transport: Transport, viewport: Viewport) {
 }
 
 function Playhead({ transport, viewport }: Pick<Props, "transport" | "viewport">) {
-  const style = useComputed(() => viewport.range.value && `left:${percent(viewport.fractionOf(transport.time.value))}`);
+  const style = useComputed(() => viewport.range.value && `left:${percent(Math.round(viewport.fractionOf(transport.time.value) * 2000) / 2000)}`);
   return <div class={transport.live.value ? "playhead live" : "playhead"} data-handle="playhead" style={style.value} />;
 }
 
