@@ -1,6 +1,7 @@
 # Each target installs what it needs; see scripts/setup.sh.
-BENCHMARKS ?= $(notdir $(patsubst %/main.go,%,$(wildcard bench/*/main.go)))
+BENCHMARKS ?= $(filter-out soak,$(notdir $(wildcard bench/*)))
 FUZZ_TIME ?= 30s
+export RAPID_SEED ?= 20270102
 
 .PHONY: build web plugins demo tools lint test fuzz bench soak clean
 
@@ -40,7 +41,7 @@ bench: tools build plugins
 	set -e; for name in $(BENCHMARKS); do go run -tags gstreamer ./bench/$$name; done
 
 soak: build
-	go run ./bench/soak/run
+	go run ./bench/soak
 
 clean:
 	rm -rf bin lib .tools player/node_modules
