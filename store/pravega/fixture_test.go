@@ -2,6 +2,7 @@ package pravega_test
 
 import (
 	"context"
+	"log/slog"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -45,6 +46,7 @@ func (f *fixture) create(stream string, segments int) store.Name {
 }
 
 func (f *fixture) connect(options pravega.Options) *pravega.Store {
+	options.Logger = slog.New(slog.DiscardHandler)
 	client, err := f.server.Connect(options)
 	require.NoError(f, err)
 	f.Cleanup(func() { require.NoError(f, client.Close()) })
