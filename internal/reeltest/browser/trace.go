@@ -22,6 +22,7 @@ const traceScript = `(selector => {
 	const shown = (window.traces ??= {})[selector] = [];
 	strip.imageSmoothingEnabled = false;
 	video.requestVideoFrameCallback(function note(_, {expectedDisplayTime}) {
+		if (traces[selector] !== shown) return;
 		strip.drawImage(video, 0, 0, video.videoWidth, video.videoHeight * 32 / 180, 0, 0, 20, 2);
 		const pixels = strip.getImageData(0, 0, 20, 2).data;
 		let number = 0;
@@ -31,7 +32,8 @@ const traceScript = `(selector => {
 	});
 })(%s)`
 
-// Trace notes each frame that a video element presents from now on. It returns a function that lists them so far.
+// Trace notes each frame that a video element presents from now on, in place of an earlier trace.
+// It returns a function that lists them so far.
 func (p *Page) Trace(selector string) func() []Shown {
 	p.t.Helper()
 	p.AwaitElement(selector)
