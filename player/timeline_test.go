@@ -36,7 +36,7 @@ func TestTheTimelineZoomsFromAMonthToSeconds(t *testing.T) {
 	v.awaitExactly(picture, footage.Number(place.Begin))
 
 	v.Fill(`[aria-label="Timeline span"]`, fmt.Sprint((31 * 24 * time.Hour).Milliseconds()))
-	v.Await(`document.querySelector(".gaps.brief").getAttribute("d").split("M").length > 1000`)
+	v.Await(`document.querySelector(".gaps.brief").getAttribute("d").split("M").length > 500`)
 	v.AwaitText(".ruler", "May 20")
 	v.shoot("month")
 

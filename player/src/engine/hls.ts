@@ -67,6 +67,10 @@ export class PlainHls implements Playback {
     return video.ended || (this.order.at === undefined && starved);
   }
 
+  holds(time: number) {
+    return this.mediaAt(time) !== undefined;
+  }
+
   seek(time: number) {
     const media = this.mediaAt(time);
     if (media !== undefined) this.outputs.video.currentTime = media;

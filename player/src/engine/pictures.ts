@@ -41,10 +41,16 @@ export class Pictures {
   mediaAt(time: number): number {
     const at = this.indexAt(time);
     const [before, after] = [this.list[at], this.list[at + 1]];
-    const picture = before && (!after || time < before.time + before.duration * SECOND + JITTER) ? before : after;
+    const picture = before && (!after || this.holds(time)) ? before : after;
     return picture ? picture.media + Math.max(MARGIN, Math.min((time - picture.time) / SECOND, picture.duration - MARGIN)) : 0;
   }
 
+  holds(time: number): boolean {
+    const picture = this.list[this.indexAt(time)];
+    return picture !== undefined && time < picture.time + picture.duration * SECOND + JITTER;
+  }
+
+  /** Whether there are pictures on both sides of a time. */
   covers(time: number): boolean {
     const at = this.indexAt(time);
     return at >= 0 && at < this.list.length - 1;

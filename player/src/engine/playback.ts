@@ -29,6 +29,8 @@ export interface Playback {
   position(): number | undefined;
   /** Whether all that there is has been shown. */
   drained(): boolean;
+  /** Whether it has a picture for a time. */
+  holds(time: number): boolean;
   /** Shows a time if that needs no new order, and says whether it does. */
   seek(time: number): boolean;
   /** A time inside the picture before or after the one at a time. */

@@ -91,6 +91,10 @@ export class Pushed implements Playback {
     return this.idle && (this.edge !== undefined || this.outputs.video.ended);
   }
 
+  holds(time: number) {
+    return this.pictures.holds(time);
+  }
+
   seek(time: number) {
     const media = this.pictures.mediaAt(time);
     const possible = this.started && this.pictures.covers(time) && isBuffered(this.outputs.video, media);

@@ -93,6 +93,7 @@ export class Screen {
 
   position = () => this.playback?.position();
   drained = () => this.playback?.drained() ?? false;
+  holds = (time: number) => this.playback?.holds(time) ?? false;
   neighbour = (time: number, direction: -1 | 1) => this.playback?.neighbour(time, direction);
 
   /** Whether other cameras should wait for this one. */
@@ -141,7 +142,8 @@ export class Screen {
   /** Keeps to a time that moves at a speed, which is 0 in a pause. A camera that is ahead slows down or waits. */
   followHistory(time: number, speed: number) {
     const position = this.tend(time);
-    if (position === undefined || !this.order) return;
+    // Left running, it would run on from the end of a seek before anyone looked.
+    if (position === undefined || !this.order) return this.elements.video.pause();
     const lead = position - time;
     const tolerance = Math.max(SECOND, (speed * SECOND) / 2);
     if (lead < -2 * tolerance && !this.drained() && speed > 0) return this.show({ ...this.order, at: time });
@@ -149,7 +151,7 @@ export class Screen {
     const secondsAhead = speed > 0 ? lead / speed / SECOND : Infinity;
     const pace = secondsAhead > 0.4 ? 0 : Math.round(clamp(1.05 - 2 * secondsAhead, 0.3, 1) * 10) / 10;
     run(this.elements.video, speed * pace);
-    if (lead > tolerance) this.tell("gap", `It resumes on ${momentText(position)}.`);
+    if (lead > tolerance && !this.holds(time)) this.tell("gap", `It resumes on ${momentText(position)}.`);
     else if (lead < -2 * tolerance) this.tell("gap", `The last picture is from ${momentText(position)}.`);
     else this.tell("recorded");
   }

@@ -207,7 +207,9 @@ export class Transport {
     const speed = this.playing.peek() && !this.scrubbing ? this.speed.peek() : 0;
     const before = this.time.peek();
     const slowest = Math.min(...screens.filter((screen) => screen.inStep).map((screen) => screen.position() ?? before));
-    if (slowest < Infinity && !this.scrubbing && slowest - before > (speed > 0 ? 0 : TICK)) {
+    // In a pause the clock moves only to leave a gap.
+    const moves = speed > 0 || (!this.scrubbing && !screens.some((screen) => screen.holds(before)));
+    if (moves && slowest > before && slowest < Infinity) {
       this.time.value = Math.floor(slowest);
       if (slowest - before > 2 * SECOND * Math.max(1, speed)) this.remark.value = { text: `Skipped ${lengthText(slowest - before)} without video` };
     }

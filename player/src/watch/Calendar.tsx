@@ -64,7 +64,7 @@ export function Calendar({ cameras, time, onGo, onClose }: Props) {
             const style = { "--share": length / (end - begin), gridColumnStart: index === 0 ? blanks + 1 : undefined };
             const title = `${dateText(begin)}: ${length > 0 ? lengthText(length) : "no video"}`;
             return (
-              <button key={begin} type="button" style={style} title={title} disabled={length <= 0} aria-pressed={begin === day} onClick={() => setDay(begin)}>
+              <button key={begin} type="button" style={style} title={title} disabled={length <= 0} aria-pressed={begin === day} autofocus={begin === day} onClick={() => setDay(begin)}>
                 {index + 1}
               </button>
             );
