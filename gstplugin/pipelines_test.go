@@ -42,7 +42,7 @@ func TestExportAndImport(t *testing.T) {
 
 func TestMirroringALiveRecording(t *testing.T) {
 	onBothStores(t, func(r rig) {
-		writer, footage := r.writer("gate"), reeltest.Footage{Epoch: index.Now(), GOP: 30}
+		writer, footage := r.gateWriter(), reeltest.Footage{Epoch: index.Now(), GOP: 30}
 		require.NoError(r, footage.Write(r.Context(), writer, 0, 40))
 		require.NoError(r, writer.Flush(r.Context()))
 		mirror := r.with("GST_DEBUG=WARN,pravegasrc:LOG").start(

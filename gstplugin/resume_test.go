@@ -145,9 +145,10 @@ func TestATranscoderKilledAtRandomLosesNoPicture(t *testing.T) {
 		middle  string
 		repeats int
 	}{
-		"remuxed":  {"qtdemux ! h264parse ! " + paced + toMP4, 0},
-		"encoded":  {"decodebin ! " + paced + encoder(0) + " ! " + toMP4, 10},
-		"B-frames": {"decodebin ! " + paced + encoder(2) + " ! " + toMP4, 50},
+		// With h264parse, caps change twice in a row, which trips a race in GStreamer 1.22's mp4mux.
+		"remuxed":  {"qtdemux ! " + paced + toMP4, 0},
+		"encoded":  {"decodebin ! " + paced + encoder(0) + " ! " + toMP4, 8 * 12}, // at most 8 for each kill
+		"B-frames": {"decodebin ! " + paced + encoder(2) + " ! " + toMP4, 8 * 12},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := onFolder(t)

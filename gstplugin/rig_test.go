@@ -203,17 +203,16 @@ func (r rig) records(stream string) (records []index.Record) {
 	return records
 }
 
-func (r rig) writer(stream string) *video.Writer {
-	writer, err := video.OpenWriter(r.Context(), r.store, r.store.Name(stream), video.WriterOptions{})
+func (r rig) gateWriter() *video.Writer {
+	writer, err := video.OpenWriter(r.Context(), r.store, r.store.Name("gate"), video.WriterOptions{})
 	require.NoError(r, err)
 	return writer
 }
 
 // footage records the test card from t0 as the recorder would, with a key frame every second.
-func (r rig) footage(stream string, bFrames bool, runs ...[2]int) reeltest.Footage {
+func (r rig) footage(stream string, bFrames bool, runs ...[2]int) {
 	footage := reeltest.Footage{Epoch: t0, GOP: 30, BFrames: bFrames}
 	require.NoError(r, footage.Record(r.Context(), r.store, r.store.Name(stream), runs...))
-	return footage
 }
 
 func (r rig) seal(stream string) {

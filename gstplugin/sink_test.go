@@ -164,7 +164,7 @@ func TestTheSinkGuardsTheIndexAndItsOwnership(t *testing.T) {
 		assert.Equal(r, before, r.records("gate"))
 		assert.Len(r, r.frames("gate"), 30)
 
-		writer := r.writer("gate")
+		writer := r.gateWriter()
 		r.fails("fakesrc ! pravegasink stream=yard/gate", "already being written")
 		require.NoError(r, writer.Close(r.Context()))
 

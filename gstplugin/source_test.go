@@ -63,7 +63,7 @@ func TestStartAndEndModes(t *testing.T) {
 
 func TestTheEndOfARecordingInProgress(t *testing.T) {
 	onBothStores(t, func(r rig) {
-		writer := r.writer("gate")
+		writer := r.gateWriter()
 		require.NoError(r, reeltest.Footage{Epoch: t0, GOP: 30}.Write(r.Context(), writer, 0, 75))
 		require.NoError(r, writer.Flush(r.Context()))
 		for settings, count := range map[string]int{
@@ -155,7 +155,7 @@ func TestExactStart(t *testing.T) {
 
 func TestTheSourceWaitsForVideoAndStopsWhenTold(t *testing.T) {
 	onBothStores(t, func(r rig) {
-		writer, footage := r.writer("gate"), reeltest.Footage{Epoch: t0, GOP: 30}
+		writer, footage := r.gateWriter(), reeltest.Footage{Epoch: t0, GOP: 30}
 		patient, impatient := r.start("-v pravegasrc stream=yard/gate"+watched), r.start("pravegasrc stream=yard/gate ! fakesink")
 		patient.Await(r, "PREROLLING")
 		impatient.Await(r, "PREROLLING")

@@ -3,6 +3,7 @@ package retention
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"sync/atomic"
 	"time"
@@ -125,7 +126,13 @@ func (k *Keeper) run(ctx context.Context) {
 	}
 }
 
-func (k *Keeper) pass(ctx context.Context) error {
+func (k *Keeper) pass(ctx context.Context) (err error) {
+	// The process may be somebody's GStreamer application, or be recording other cameras.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = store.StreamError(k.name, fmt.Errorf("internal error in retention: %v", cause))
+		}
+	}()
 	policy := *k.policy.Load()
 	if k.passed = policy.None(); k.passed {
 		return nil

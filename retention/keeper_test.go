@@ -85,6 +85,13 @@ func TestAFailedCutIsReportedAndRetried(t *testing.T) {
 	require.NoError(t, keeper.Close(t.Context()))
 }
 
+func TestAPanicBecomesAnError(t *testing.T) {
+	st := openStore(t)
+	record(t, st, gate, epoch, 1)
+	keeper := StartKeeper(st, gate, Policy{MaxAge: day}, KeeperOptions{Clock: func() Instant { panic("no clock") }})
+	assert.ErrorContains(t, keeper.Close(t.Context()), "no clock")
+}
+
 func TestHistoricVideoIsCutByTheHostClock(t *testing.T) {
 	st := openStore(t)
 	record(t, st, gate, epoch, 100)

@@ -118,22 +118,24 @@ func ignoreEnd(err error) error {
 // firstMissing is when the first picture that the recording lacks is due. That
 // is at its end, unless it stopped between a picture and the B-frames before it.
 func (r *replay) firstMissing() index.Time {
-	if len(r.times) < reorderDepth/2 {
-		return r.times[0] + 1 // too few to tell a hole from the frame rate
+	// A picture that an earlier restart repeated may differ from its twin by a rounding.
+	times := slices.CompactFunc(slices.Clone(r.times), func(a, b index.Time) bool { return a.Sub(b).Abs() < time.Millisecond })
+	if len(times) < reorderDepth/2 {
+		return times[0] + 1 // too few to tell a hole from the frame rate
 	}
-	shortest := r.times[1].Sub(r.times[0])
-	for i := 2; i < len(r.times); i++ {
-		shortest = min(shortest, r.times[i].Sub(r.times[i-1]))
+	shortest := times[1].Sub(times[0])
+	for i := 2; i < len(times); i++ {
+		shortest = min(shortest, times[i].Sub(times[i-1]))
 	}
-	last, duration := len(r.times)-1, shortest
+	last, duration := len(times)-1, shortest
 	for i := last; i > 0; i-- {
-		if step := r.times[i].Sub(r.times[i-1]); step-shortest <= shortest/2 {
+		if step := times[i].Sub(times[i-1]); step-shortest <= shortest/2 {
 			duration = max(duration, step)
-		} else if r.reordered && i > len(r.times)-reorderDepth/2 {
+		} else if r.reordered && i > len(times)-reorderDepth/2 {
 			last = i - 1
 		}
 	}
-	return r.times[last].Add(min(duration, longestPicture))
+	return times[last].Add(min(duration, longestPicture))
 }
 
 // passOver reports whether the recording holds the buffer. If not, the replay is over.

@@ -58,7 +58,7 @@ func (e *element) attach(object *glib.Object, name string) {
 }
 
 func (e *element) name() string {
-	name := C.gst_object_get_name(&e.self.object)
+	name := C.gst_object_get_name((*C.GstObject)(unsafe.Pointer(e.self)))
 	defer C.g_free(C.gpointer(name))
 	return C.GoString(name)
 }
