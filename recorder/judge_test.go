@@ -79,8 +79,7 @@ func readBack(t *testing.T, st store.Store, name store.Name) (frames []storedFra
 		for rest := media[sample.Position:][:sample.Size]; len(rest) > 0; rest = rest[4+len(units[len(units)-1]):] {
 			units = append(units, rest[4:][:binary.BigEndian.Uint32(rest)])
 		}
-		stamp, found := synth.ReadStamp(units)
-		require.True(t, found, "the frame at %d lost its SEI", frame.Offset)
+		stamp, _ := synth.ReadStamp(units) // judgeFrames deals with one that is missing
 		frames = append(frames, storedFrame{stamp, frame.Time, codec.HashPicture(units)})
 	}
 }
@@ -109,6 +108,9 @@ func (r *rig) judgeFrames(stored []storedFrame, allow allowance) {
 	var missing []uint32
 	rest := stored
 	for _, sent := range r.ledger().Frames {
+		if len(rest) > 0 && rest[0].Number == 0 && rest[0].hash == sent.Hash && !sent.Whole {
+			rest[0].Number = sent.Number // the lost packet held only the stamp
+		}
 		switch {
 		case len(rest) > 0 && rest[0].Number == sent.Number && rest[0].hash == sent.Hash:
 			if !allow.anyTime {

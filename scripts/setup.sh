@@ -59,10 +59,11 @@ plugins() {
 test() {
   build
   plugins
-  debian_install_commands ffmpeg:ffmpeg chromium:chromium javac:default-jdk-headless mvn:maven openssl:openssl
+  debian_install_commands ffmpeg:ffmpeg chromium:chromium javac:default-jdk-headless mvn:maven openssl:openssl ss:iproute2
   debian_install tzdata vlc-bin vlc-plugin-base fonts-dejavu-core python3-gi gir1.2-gstreamer-1.0 \
     gstreamer1.0-{tools,libav,plugins-{base,base-apps,good,bad,ugly}}
   conda_install golangci-lint=2.12.2 mediamtx=1.17.1
+  deploy/pravega/classpath.sh >/dev/null
 }
 
 case ${1-} in

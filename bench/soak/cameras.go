@@ -97,15 +97,15 @@ func (c *camera) noteStored(frame video.Frame) error {
 	if err != nil {
 		return err
 	}
+	c.offset = frame.End
 	stamp, found := synth.ReadSampleStamp(frame.Payload[samples[0].Position:][:samples[0].Size])
-	if !found {
-		return fmt.Errorf("%s: the frame at %d has no number", c.url, frame.Offset)
+	if !found { // only its SEI was lost, so the ledger does not ask for it
+		return nil
 	}
 	if c.mark(stamp.Number, 0); c.frames[stamp.Number]&stored != 0 {
 		c.repeats++
 	}
 	c.mark(stamp.Number, stored)
-	c.offset = frame.End
 	return nil
 }
 
