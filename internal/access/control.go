@@ -20,7 +20,7 @@ const unguessableLength = 24
 
 var (
 	errNoCredentials = fmt.Errorf("%w: sign in, or send a token as \"Authorization: Bearer TOKEN\"", respond.ErrUnauthenticated)
-	errWrong         = fmt.Errorf("%w: wrong name, password or token", respond.ErrUnauthenticated)
+	errWrong         = respond.Because(respond.ErrUnauthenticated, "wrong name, password or token")
 	errLapsed        = fmt.Errorf("%w: the session, token or link has expired or was revoked", respond.ErrUnauthenticated)
 )
 

@@ -23,7 +23,7 @@ const (
 	mostTracked   = 10_000
 )
 
-var errTooMany = fmt.Errorf("%w: too many wrong passwords from this address; wait a minute", respond.ErrTooManyRequests)
+var errTooMany = respond.Because(respond.ErrTooManyRequests, "too many wrong passwords from this address: wait a minute")
 
 // guesses limits attempts at what people choose, and so others can guess.
 type guesses struct {

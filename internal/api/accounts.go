@@ -93,7 +93,7 @@ func (r request) signOut() error {
 	if err := r.caller.EndSession(r.Context); err != nil {
 		return err
 	}
-	return r.done("signed out", "", "", "")
+	return r.done("signed out", "", "")
 }
 
 func (r request) changePassword() error {
@@ -109,7 +109,7 @@ func (r request) changePassword() error {
 		return err
 	}
 	renewed.StartSession(r.Context)
-	return r.done("changed own password", "", "", "")
+	return r.done("changed own password", "", "")
 }
 
 func accounts(kind access.Kind) func(request) error {

@@ -141,8 +141,8 @@ func (r request) reply(value any) error {
 }
 
 // done records a change that has been made, and answers with no content.
-func (r request) done(action, scope, target, detail string) error {
-	r.caller.Audit(r.Request.Context(), action, scope, target, detail)
+func (r request) done(action, scope, target string) error {
+	r.caller.Audit(r.Request.Context(), action, scope, target, "")
 	r.Status(http.StatusNoContent)
 	return nil
 }

@@ -49,5 +49,5 @@ func (r request) deleteClip() error {
 	if err := r.Clips.Delete(r.Request.Context(), r.Param("scope"), r.Param("name")); err != nil {
 		return err
 	}
-	return r.done("deleted", r.Param("scope"), "clip "+r.Param("name"), "")
+	return r.done("deleted", r.Param("scope"), "clip "+r.Param("name"))
 }

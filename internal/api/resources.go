@@ -218,7 +218,7 @@ func (k kindRoutes) delete(r request) error {
 	if err := r.Registry.Delete(r.Request.Context(), id); err != nil {
 		return err
 	}
-	return r.done("deleted", id.Scope, targetOf(id), "")
+	return r.done("deleted", id.Scope, targetOf(id))
 }
 
 func (k kindRoutes) start(r request) error { return r.setState(k.id(r), manifest.Running, "started") }
@@ -235,7 +235,7 @@ func (r request) setState(id manifest.ID, state, action string) error {
 	if err := r.Registry.SetState(r.Request.Context(), id, state, body.Arguments); err != nil {
 		return err
 	}
-	return r.done(action, id.Scope, targetOf(id), "")
+	return r.done(action, id.Scope, targetOf(id))
 }
 
 func (k kindRoutes) logs(r request) error {

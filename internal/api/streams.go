@@ -78,7 +78,7 @@ func (r request) deleteStream() error {
 	if err := video.Delete(r.Request.Context(), r.Readers.Store(), name); err != nil {
 		return err
 	}
-	return r.done("deleted", name.Scope, "stream "+name.Stream, "")
+	return r.done("deleted", name.Scope, "stream "+name.Stream)
 }
 
 func (r request) link() error {

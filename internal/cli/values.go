@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"reel/index"
+	"reel/internal/logbook"
 	"reel/store"
 )
 
@@ -70,14 +71,7 @@ func (b byteSize) String() string { return humanize.Bytes(uint64(b)) }
 type logLevel slog.Level
 
 func (l *logLevel) UnmarshalText(text []byte) error {
-	levels := map[string]slog.Level{
-		"trace": slog.LevelDebug, "debug": slog.LevelDebug, "10": slog.LevelDebug, "info": slog.LevelInfo, "20": slog.LevelInfo,
-		"warn": slog.LevelWarn, "warning": slog.LevelWarn, "30": slog.LevelWarn, "error": slog.LevelError, "40": slog.LevelError, "50": slog.LevelError,
-	}
-	level, known := levels[strings.ToLower(string(text))]
-	if !known {
-		return fmt.Errorf("%q is not debug, info, warn or error", text)
-	}
+	level, err := logbook.ParseLevel(string(text))
 	*l = logLevel(level)
-	return nil
+	return err
 }

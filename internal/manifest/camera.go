@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"reel/internal/clips"
 	"reel/recorder"
 	"reel/recorder/rtsp"
 	"reel/recorder/timeline"
@@ -60,12 +61,19 @@ func (r *Resource) completeCamera() error {
 		if err := video.ValidateName(name); err != nil {
 			return r.Problem("spec.pravega.stream", "%v", err)
 		}
+		if clips.Is(name) {
+			return r.Problem("spec.pravega.stream", "%s is the name of a clip: choose another", name.Stream)
+		}
 	}
 	env := map[string]string{}
 	for _, variable := range spec.Env {
+		_, field := r.variable(variable.Name)
 		if instead := variablesWithFields[variable.Name]; instead != "" {
-			_, field := r.variable(variable.Name)
 			return r.Problem(field, "%s cannot be set here: use %s", variable.Name, instead)
+		}
+		// The error about a wrong setting quotes it, which would show any secret.
+		if variable.ValueFrom != nil && variable.Name != "CAMERA_USER" && variable.Name != "CAMERA_PASSWORD" {
+			return r.Problem(field, "a camera takes only CAMERA_USER and CAMERA_PASSWORD from a secret: give %s a value", variable.Name)
 		}
 		env[variable.Name] = variable.Value
 	}

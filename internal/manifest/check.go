@@ -31,7 +31,7 @@ func (r *Resource) complete(scope string) error {
 	case r.Metadata.Name == "":
 		return r.Problem("metadata.name", "is missing: give the resource a name")
 	case store.ValidateScope(r.Metadata.Name) != nil:
-		return r.Problem("metadata.name", "use only ASCII letters, digits, hyphens and dots, with no dot first")
+		return r.Problem("metadata.name", "%.80q is not a name: use only ASCII letters, digits, hyphens and dots, with no dot first", r.Metadata.Name)
 	case scope != "" && r.Metadata.Namespace != "" && r.Metadata.Namespace != scope:
 		return r.Problem("metadata.namespace", "is %.80q, but the scope asked for is %q: make them agree", r.Metadata.Namespace, scope)
 	}

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -9,8 +10,11 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -103,13 +107,16 @@ type parser struct {
 }
 
 func (p *parser) file(file File) {
-	documents := yaml.NewDecoder(bytes.NewReader(file.Text))
+	if len(bytes.TrimSpace(file.Text)) == 0 { // as a failed download or export leaves it
+		p.problems = append(p.problems, &Problem{File: file.Name, Message: "the manifest is empty: fill it in, or remove it"})
+	}
+	documents := yaml.NewDecoder(bytes.NewReader(withYAMLEscapes(file.Text)))
 	for {
 		var document yaml.Node
 		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
 			return
 		} else if err != nil {
-			p.problems = append(p.problems, &Problem{File: file.Name, Message: explainSyntax(err)})
+			p.problems = append(p.problems, &Problem{File: file.Name, Message: explainSyntax(err, file.Text)})
 			return
 		}
 		for _, node := range itemsOf(document.Content[0]) {
@@ -122,13 +129,31 @@ func (p *parser) file(file File) {
 	}
 }
 
-func explainSyntax(err error) string {
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// withYAMLEscapes rewrites the strings of a JSON file, as the YAML parser knows neither \/ nor surrogate pairs.
+func withYAMLEscapes(text []byte) []byte {
+	if !json.Valid(bytes.TrimPrefix(text, []byte("\ufeff"))) || !utf8.Valid(text) {
+		return text
+	}
+	return jsonString.ReplaceAllFunc(text, func(literal []byte) []byte {
+		var value string
+		_ = json.Unmarshal(literal, &value) // the whole is valid
+		return strconv.AppendQuote(nil, value)
+	})
+}
+
+func explainSyntax(err error, text []byte) string {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	switch {
 	case strings.Contains(message, "unknown anchor"): // the library quotes what may be a password
 		return "a value starts with *, which YAML takes for an alias: put it in quotes"
 	case strings.Contains(message, "UTF-") || strings.Contains(message, "control characters"):
 		return message + ": save the file as UTF-8"
+	case bytes.ContainsRune(text, '\u00a0'):
+		return message + ": the file has no-break spaces, as text from a web page often does: replace them with plain ones"
+	case bytes.Contains(text, []byte("```")):
+		return message + ": remove the lines with ```"
 	}
 	return message + ": indent with spaces, and put quotes around values with special characters"
 }

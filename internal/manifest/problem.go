@@ -46,7 +46,7 @@ func (p *Problem) Unwrap() error { return store.ErrInvalid }
 // Problem describes a mistake in a field, such as spec.camera.port.
 func (r *Resource) Problem(field, format string, arguments ...any) error {
 	problem := &Problem{Field: field, Message: fmt.Sprintf(format, arguments...)}
-	if r.Kind.Noun() != "" && r.Metadata.Name != "" {
+	if r.Kind.Noun() != "" && store.ValidateScope(r.Metadata.Name) == nil {
 		problem.Resource = fmt.Sprintf("%s %.80s", r.Kind.Noun(), r.Metadata.Name)
 	}
 	if r.origin != nil {

@@ -1,5 +1,5 @@
 // What the console's lists are made of.
-import { Play, ScrollText, Square } from "lucide-preact";
+import { CirclePlay, CircleStop, ScrollText } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { api } from "../api";
@@ -73,9 +73,9 @@ export const setState = (resource: Runnable, action: "start" | "stop", json?: un
 export function StartStop({ resource, onClick }: { resource: Runnable; onClick(action: "start" | "stop"): void }) {
   const { name } = resource.metadata;
   return resource.spec.state === "Running" ? (
-    <IconButton label={`Stop ${name}`} icon={Square} onClick={() => onClick("stop")} />
+    <IconButton label={`Stop ${name}`} icon={CircleStop} onClick={() => onClick("stop")} />
   ) : (
-    <IconButton label={`Start ${name}`} icon={Play} onClick={() => onClick("start")} />
+    <IconButton label={`Start ${name}`} icon={CirclePlay} onClick={() => onClick("start")} />
   );
 }
 

@@ -31,7 +31,7 @@ export function SignIn({ onSignedIn }: { onSignedIn(): void }) {
         </Button>
       </div>
       <p class="muted">
-        First time here? Use the admin token, whose file <code>reel serve</code> names when it starts, or run <code>reel sign-in</code> for a link.
+        First time here? Run <code>reel sign-in</code> on the server for a link, or use the admin token.
       </p>
     </main>
   );
