@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"reel/internal/reeltest"
-	"reel/internal/reeltest/browser"
 	"reel/simulator"
 	"reel/store/pravega/pravegatest"
 )
@@ -22,7 +21,7 @@ func TestTheDemosLinkLeadsToLiveVideoAndHistory(t *testing.T) {
 	t.Parallel()
 	takeTurn(t)
 	demo := reeltest.Start(t, reeltest.Reel(t, []string{"TMPDIR=" + t.TempDir()}, "demo", "--listen", "127.0.0.1:0"))
-	v := &viewer{Page: browser.Open(t, demo.Await(t, `signs you in:\s+(\S+)\n`)[1]), t: t}
+	v := &viewer{Page: openBrowser(t, demo.Await(t, `signs you in:\s+(\S+)\n`)[1]), t: t}
 
 	v.AwaitFrame(`.recording[data-camera="demo/gate"] canvas`, nil)
 	v.shoot("recordings")

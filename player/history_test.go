@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -168,4 +170,17 @@ func TestCamerasKeepInStep(t *testing.T) {
 	v.Press("Open yard")
 	v.AwaitText("h1", "yard")
 	v.awaitExactly(picture, number)
+}
+
+func TestAMomentsAddressSurvivesSigningIn(t *testing.T) {
+	v, footage := newViewer(t), past()
+	v.record("gate", footage, [2]int{0, 100})
+	browser.Call(v.Page, network.ClearBrowserCookies, cdp.Empty{})
+	v.watch("gate", at(footage.Time(77))+"&paused")
+	v.Press("Use a token")
+	v.Await(`!document.querySelector("[name=name]")`)
+	v.Fill(`input[type="password"]`, v.server.Token)
+	v.Press("Sign in")
+	v.awaitExactly(picture, 77)
+	assert.False(t, browser.Eval[bool](v.Page, `performance.getEntriesByType("resource").some(({name}) => name.includes("m3u8"))`))
 }

@@ -18,8 +18,11 @@ import (
 
 const picture = ".tile video"
 
+// screenshots is the folder in which shoot keeps them, if any.
+var screenshots = os.Getenv("REEL_SCREENSHOTS")
+
 // A browser keeps a core busy, so only a few run at once.
-var browsers = make(chan struct{}, 3)
+var browsers = make(chan struct{}, 2)
 
 // viewer is a browser that is signed in to an appliance.
 type viewer struct {
@@ -44,7 +47,17 @@ func newViewer(t *testing.T) *viewer {
 func viewerOn(t *testing.T, st reeltest.Store) *viewer {
 	takeTurn(t)
 	server := reeltest.Serve(t, st)
-	return &viewer{browser.Open(t, server.SignInURL(t)), t, st, server}
+	return &viewer{openBrowser(t, server.SignInURL(t)), t, st, server}
+}
+
+// openBrowser makes the window small, unless it is to be looked at: Chromium scales video in software here.
+func openBrowser(t *testing.T, url string) *browser.Page {
+	page := browser.Start(t)
+	if screenshots == "" {
+		page.Resize(900, 520)
+	}
+	page.Go(url)
+	return page
 }
 
 // record stores runs of frames, each given by its first and end number.
@@ -99,10 +112,9 @@ func (v *viewer) fractionAt(t time.Time) float64 {
 
 func (v *viewer) pointAt(t time.Time) (x, y float64) { return v.Box(".lanes").At(v.fractionAt(t)) }
 
-// shoot saves a screenshot, if REEL_SCREENSHOTS names a folder for them.
 func (v *viewer) shoot(name string) {
-	if folder := os.Getenv("REEL_SCREENSHOTS"); folder != "" {
-		v.Screenshot(filepath.Join(folder, name+".png"))
+	if screenshots != "" {
+		v.Screenshot(filepath.Join(screenshots, name+".png"))
 	}
 }
 

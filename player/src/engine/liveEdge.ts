@@ -6,6 +6,9 @@ const CUSHION_WITH_SOUND = 0.4;
 const MOST_CUSHION = 0.5;
 const JUMP_BEYOND = 1.5;
 
+/** A jump decodes from a key frame. A machine that is too slow for that must get to play in between. */
+const BETWEEN_JUMPS = 5 * SECOND;
+
 /**
  * Keeps live video as near to the newest picture as plays smoothly. The cushion is what is left
  * to show when the next picture arrives. It grows when playback runs dry, and shrinks slowly.
@@ -14,6 +17,7 @@ export class LiveEdge {
   private readonly least: number;
   private leanest = Infinity;
   private judgedAt = performance.now();
+  private jumpedAt = -Infinity;
   cushion: number;
 
   constructor(
@@ -32,8 +36,12 @@ export class LiveEdge {
     this.leanest = Math.min(this.leanest, end - video.currentTime);
     if (video.seeking || performance.now() - this.judgedAt < SECOND / 2) return;
     const excess = this.leanest - this.cushion;
-    if (excess > JUMP_BEYOND) video.currentTime = end - this.cushion;
-    video.playbackRate = excess > JUMP_BEYOND || Math.abs(excess) < 0.02 ? 1 : 1 + clamp(excess, -0.1, 0.5);
+    const jump = excess > JUMP_BEYOND && performance.now() - this.jumpedAt > BETWEEN_JUMPS;
+    if (jump) {
+      video.currentTime = end - this.cushion;
+      this.jumpedAt = performance.now();
+    }
+    video.playbackRate = jump || Math.abs(excess) < 0.02 ? 1 : 1 + clamp(excess, -0.1, 0.5);
     this.cushion = Math.max(this.least, this.cushion - 0.004);
     this.leanest = Infinity;
     this.judgedAt = performance.now();

@@ -1,4 +1,5 @@
 // The one WebSocket that carries the frames of every tile. docs/player.md has the messages.
+import { request } from "../api";
 import type { Track } from "../cameras";
 import { MINUTE, SECOND } from "../time/format";
 import { noteServerTime } from "../time/server";
@@ -29,7 +30,7 @@ const decoder = new TextDecoder();
 let current: Connection | undefined;
 let refusedAt = -Infinity;
 
-/** False for a while after the server could be reached but a WebSocket could not, as behind some proxies. */
+/** False for a while after the server answered a request but not a WebSocket, as behind some proxies. */
 export const canPush = () => Date.now() - refusedAt > MINUTE;
 
 /** Connects ahead of need. */
@@ -76,6 +77,8 @@ class Connection {
     const lineEnd = message.indexOf(10);
     const notice: (Notice & { feed: number }) | { type: "clock"; now: number } = JSON.parse(decoder.decode(message.subarray(0, lineEnd)));
     if (notice.type === "clock") noteServerTime(notice.now);
+    // The connection keeps the sign-in that it was made with. A new one takes the present one.
+    else if (notice.type === "error" && notice.status === 401) void this.end();
     else this.listeners.get(notice.feed)?.(notice, message.subarray(lineEnd + 1));
   }
 
@@ -84,8 +87,7 @@ class Connection {
     this.socket.onclose = this.socket.onmessage = null;
     this.socket.close();
     const neverOpened = this.unsent !== undefined;
-    const health = neverOpened ? await fetch("/ishealthy", { signal: AbortSignal.timeout(SILENCE_LIMIT) }).catch(() => undefined) : undefined;
-    if (health?.ok) refusedAt = Date.now();
+    if (neverOpened && (await request("/scopes", { signal: AbortSignal.timeout(SILENCE_LIMIT) }).catch(() => false))) refusedAt = Date.now();
     current = undefined;
     for (const listener of [...this.listeners.values()]) listener({ type: "lost" }, new Uint8Array());
   }
