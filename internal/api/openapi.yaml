@@ -514,7 +514,7 @@ paths:
       summary: A range as one MP4 file
       security: [{bearer: []}, {basic: []}, {session: []}, {link: []}]
       x-role: "viewer"
-      parameters: [{$ref: "#/components/parameters/begin"}, {$ref: "#/components/parameters/end"}, {$ref: "#/components/parameters/format"}]
+      parameters: [{$ref: "#/components/parameters/begin"}, {$ref: "#/components/parameters/end"}, {$ref: "#/components/parameters/format"}, {name: from, in: query, description: Set by the Link to the next file, schema: {type: integer}}]
       responses:
         "200": {description: OK, content: {video/mp4: {schema: {type: string, format: binary}}}}
         default: {$ref: "#/components/responses/Problem"}
