@@ -42,6 +42,20 @@ func WriteSegment(ctx context.Context, to io.Writer, view *video.View, begin, en
 	return writeFrames(ctx, to, view.Reader(), begin, end, &retimer{followed: end < view.Data.Tail})
 }
 
+// WriteSegmentAfterInit is WriteSegment with the init segment in front, if the range starts with a discontinuity.
+func WriteSegmentAfterInit(ctx context.Context, to io.Writer, view *video.View, begin, end int64) error {
+	if begin < end {
+		frame, err := view.Reader().FrameStart(ctx, begin, fmp4.MaxInitSize)
+		if init, _ := fmp4.SplitInit(frame.Payload); err == nil && frame.Flags.Has(index.Discontinuity) {
+			_, err = to.Write(init)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return WriteSegment(ctx, to, view, begin, end)
+}
+
 func writeFrames(ctx context.Context, to io.Writer, reader *video.Reader, begin, end int64, retime *retimer) error {
 	frames := reader.Frames(begin, end)
 	defer frames.Close()

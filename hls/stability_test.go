@@ -16,6 +16,7 @@ import (
 	"reel/index"
 	"reel/internal/reeltest"
 	"reel/store"
+	"reel/store/local"
 	"reel/video"
 )
 
@@ -148,7 +149,7 @@ func (l *life) check(t *rapid.T) {
 	l.history.read(t, text)
 
 	middle := view.First.Time.Add(view.Last.Time.Sub(view.First.Time) / 2)
-	soon, cancel := context.WithTimeout(l.ctx, 20*time.Millisecond) // it may wait for a segment in progress
+	soon, cancel := context.WithTimeout(l.ctx, 5*time.Millisecond) // it may wait for a segment in progress
 	defer cancel()
 	if text, err = hls.Playlist(soon, l.reader, hls.Request{Begin: middle}); err == nil {
 		l.history.read(t, text)
@@ -166,7 +167,7 @@ func (l *life) check(t *rapid.T) {
 	list := l.live.read(t, text)
 	for uri := range l.live.parts {
 		var at hls.Position
-		if _, err := fmt.Sscanf(uri, "part/%d-%d", &at.Sequence, &at.Part); err == nil && strings.Contains(string(text), `DURATION=0.350,URI="`+uri) {
+		if _, err := fmt.Sscanf(uri, "part/%d-%d", &at.Sequence, &at.Part); err == nil && strings.Contains(string(text), `DURATION=0.300,URI="`+uri) {
 			begin, end, err := edge.Part(at)
 			require.NoError(t, err)
 			same(t, l.partBytes, uri, [2]int64{begin, end}, text)
@@ -188,8 +189,20 @@ func follow(ctx context.Context, reader *video.Reader) (live *hls.Live, stop fun
 	}
 }
 
+func withoutSyncing(op local.Op, _ string, do func() error) error {
+	if op == local.OpSync || op == local.OpSyncAll {
+		return nil
+	}
+	return do()
+}
+
 func TestWhatAPlaylistHasSaidNeverChanges(t *testing.T) {
-	st, ctx, count := reeltest.Folder(t), t.Context(), 0
+	t.Parallel()
+	// Waiting for the disk would take most of the time, and no power is cut here.
+	folder, err := local.Open(t.TempDir(), local.Options{Intercept: withoutSyncing})
+	require.NoError(t, err)
+	defer folder.Close()
+	st, ctx, count := reeltest.Store{Store: folder, Scope: "yard"}, t.Context(), 0
 	rapid.Check(t, func(t *rapid.T) {
 		count++
 		l := &life{

@@ -63,7 +63,7 @@ func recordingOf(scope, clip string) (store.Name, error) {
 		return name, err
 	}
 	if clip == "" || video.ValidateName(name) != nil {
-		return name, fmt.Errorf("%w clip name %.300q: use up to 200 ASCII letters, digits, hyphens and dots, and do not end in -index", store.ErrInvalid, clip)
+		return name, fmt.Errorf("%w clip name %.300q: use up to 238 ASCII letters, digits, hyphens and dots, and do not end in -index", store.ErrInvalid, clip)
 	}
 	return name, nil
 }
@@ -107,6 +107,12 @@ func (l *Library) describe(ctx context.Context, name store.Name) (Clip, error) {
 	defer reader.Close()
 	summary, err := catalog.Summarize(ctx, reader)
 	clip.Begin, clip.End, clip.Bytes = summary.Begin, summary.End, summary.Bytes
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		err = nil // a crash cut its deletion short; it is listed so that it can be deleted again
+	case err == nil && clip.Stream != "" && !summary.Sealed:
+		err = video.Seal(ctx, st, name) // a crash came just after its publication
+	}
 	return clip, err
 }
 
@@ -192,14 +198,5 @@ func (l *Library) Delete(ctx context.Context, scope, clip string) error {
 	if !slices.Contains(tags, video.Tag) {
 		return store.StreamError(name, store.ErrNotFound)
 	}
-	// As a draft, what a crash leaves of it is unlisted and swept up.
-	if err := st.SetTags(ctx, name, []string{draftTag}); err != nil {
-		return err
-	}
-	if err = video.Delete(ctx, st, name); errors.Is(err, store.ErrOwned) {
-		return errors.Join(err, st.SetTags(ctx, name, tags))
-	} else if errors.Is(err, store.ErrNotFound) {
-		return nil
-	}
-	return err
+	return video.Delete(ctx, st, name)
 }

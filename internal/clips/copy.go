@@ -39,10 +39,10 @@ func (l *Library) make(ctx context.Context, name store.Name, source *video.Reade
 	}
 	err := l.write(ctx, name, source, frames)
 	if err == nil {
-		err = video.Seal(ctx, st, name)
-	}
-	if err == nil {
-		err = st.SetTags(ctx, name, []string{video.Tag, sourceTag + source.Name().Stream})
+		// Pravega does not answer a change to a sealed stream's tags, so sealing comes last.
+		if err = st.SetTags(ctx, name, []string{video.Tag, sourceTag + source.Name().Stream}); err == nil {
+			err = video.Seal(ctx, st, name)
+		}
 	}
 	// Either of these means that another process made the same name at the same moment.
 	if err != nil && !errors.Is(err, store.ErrOwned) && !errors.Is(err, store.ErrSealed) {

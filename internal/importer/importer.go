@@ -103,7 +103,11 @@ func (j *job) importAll(ctx context.Context, files []survey) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", file.path, err)
 		}
-		if next, j.done = max(next, result.Covers.End), j.done+file.bytes; j.Done != nil {
+		// A relative Start has moved on since an earlier run placed the first file.
+		if i == 0 || result.Covers.End > next {
+			next = result.Covers.End
+		}
+		if j.done += file.bytes; j.Done != nil {
 			j.Done(result)
 		}
 	}

@@ -39,11 +39,17 @@ func (r request) segment() error {
 	contentType, write := mp4Type, hls.WriteSegment
 	if path.Ext(r.Param("file")) == ".ts" {
 		contentType, write = tsType, hls.WritePayloads
+	} else if r.ignoresLaterMaps() {
+		write = hls.WriteSegmentAfterInit
 	} else if edge := r.watchedEdge(); edge != nil && edge.Lists(begin, end) {
 		return r.sendShared(edge, begin, end)
 	}
 	return reading(func(r request) error { return r.serveRange(begin, end, contentType, write) })(r)
 }
+
+// ignoresLaterMaps is true of VLC 3, which reads only a playlist's first EXT-X-MAP and
+// stops at a discontinuity unless the segment brings its own. RFC 8216 gives others none.
+func (r request) ignoresLaterMaps() bool { return strings.Contains(r.Request.UserAgent(), "LibVLC/3.") }
 
 func (r request) fileStem() string {
 	return strings.TrimSuffix(r.Param("file"), path.Ext(r.Param("file")))
@@ -137,6 +143,9 @@ func (r request) blueInit() error {
 func (r request) blueMedia() error {
 	return r.serveNumbered(func(ctx context.Context, view *video.View, outage uint32) ([]byte, error) {
 		blue, err := hls.BlueFor(ctx, view, outage)
+		if r.ignoresLaterMaps() {
+			return append(blue.Init, blue.Media...), err
+		}
 		return blue.Media, err
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"reel/index"
 	"reel/store"
 	"reel/video"
+	"reel/video/fmp4"
 )
 
 // A fabricated history has a record in every slot that is not in a gap.
@@ -30,7 +31,7 @@ type HistoryOptions struct {
 }
 
 // History is a long recording whose index and list of runs have their full size.
-// Only Places hold real video: elsewhere a record points at a one-byte frame.
+// Only Places hold real video: elsewhere a record points at a one-byte frame, or a bare init segment.
 type History struct {
 	video.Interval
 	// Footage ties times to the frame numbers in the picture.
@@ -94,6 +95,11 @@ func planHistory(options HistoryOptions) *History {
 // fill writes all that follows the first gap.
 func (h *History) fill(ctx context.Context, raw *rawRecording) {
 	places, gaps, stub := h.Places[1:], h.Gaps[1:], []byte{0}
+	// A playlist takes its init segment from the start of the run.
+	var init []byte
+	for buffer := range h.Footage.Buffers(0, 1) {
+		init, _ = fmp4.SplitInit(buffer.Payload)
+	}
 	raw.broken = true
 	for at := h.Gaps[0].End; at < h.End; {
 		switch {
@@ -105,6 +111,9 @@ func (h *History) fill(ctx context.Context, raw *rawRecording) {
 				raw.write(ctx, buffer)
 			}
 			at, places = places[0].End, places[1:]
+		case raw.broken:
+			raw.write(ctx, video.Buffer{Time: at, Key: true, Payload: init})
+			at = at.Add(slot)
 		default:
 			raw.write(ctx, video.Buffer{Time: at, Key: true, Payload: stub})
 			at = at.Add(slot)

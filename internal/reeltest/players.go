@@ -1,16 +1,17 @@
 package reeltest
 
 import (
-	"bufio"
+	"bytes"
 	"fmt"
 	"image"
-	"io"
+	"image/png"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -26,14 +27,13 @@ const (
 // Players are the desktop programs that Play can run.
 var Players = []string{"ffmpeg", "VLC", "GStreamer"}
 
-// Screen is a player that writes each picture that it shows to a file.
+const screenWidth, screenHeight = 320, 180
+
+// Screen is a player that saves what it shows: in one file of raw pictures, or in a PNG file each.
 type Screen struct {
 	*Process
-	path  string
-	shown []int
-	// offset is where the next picture starts in the file.
-	offset        int64
-	width, height int
+	folder string
+	shown  []int
 }
 
 // Play opens a URL or a file in one of the Players, with no option that concerns the source.
@@ -41,56 +41,75 @@ func Play(t testing.TB, player, url string) *Screen {
 	folder, err := os.MkdirTemp("", "reel-screen-")
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, os.RemoveAll(folder)) })
-	path := filepath.Join(folder, "shown.y4m")
 	var command *exec.Cmd
 	switch player {
 	case "ffmpeg":
-		command = FFmpeg(t, slices.Concat([]string{"-i", url}, strings.Fields("-fps_mode passthrough -enc_time_base -1 -flush_packets 1 -f yuv4mpegpipe"), []string{path})...)
+		command = FFmpeg(t, append([]string{"-i", url}, strings.Fields("-fps_mode passthrough -enc_time_base -1 -s 320x180 -flush_packets 1 -f rawvideo shown")...)...)
 	case "GStreamer":
 		command = exec.Command(Tool(t, "gst-launch-1.0"), "playbin3", "uri="+url, "audio-sink=fakesink",
-			"video-sink=videoconvert ! video/x-raw,format=I420 ! y4menc ! filesink buffer-mode=unbuffered location="+path)
+			"video-sink=videoconvertscale ! video/x-raw,format=I420,width=320,height=180 ! filesink append=true buffer-mode=unbuffered location=shown")
 	case "VLC":
-		args := append(strings.Fields("--intf dummy --ignore-config --play-and-exit --no-video-title-show --no-metadata-network-access --aout dummy "+
-			"--avcodec-hw none --no-drop-late-frames --no-skip-frames --vout yuv --yuv-chroma I420 --yuv-yuv4mpeg2 --yuv-file"), path, url)
-		if command = exec.Command(Tool(t, "vlc"), args...); os.Geteuid() == 0 { // it refuses to run as root
+		command = exec.Command(Tool(t, "vlc"), append(strings.Fields("--intf dummy --ignore-config --play-and-exit --no-osd --no-spu --no-metadata-network-access "+
+			"--aout dummy --avcodec-hw none --no-drop-late-frames --no-skip-frames --vout dummy --video-filter scene --scene-ratio 3 --scene-path ."), url)...)
+		if os.Geteuid() == 0 { // it refuses to run as root
 			require.NoError(t, os.Chmod(folder, 0o777))
 			command = exec.Command(Tool(t, "setpriv"), append(strings.Fields("--reuid=65534 --regid=65534 --clear-groups --pdeathsig=KILL"), command.Args...)...)
 		}
 		command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + folder}
 	}
-	return &Screen{Process: Start(t, command), path: path}
+	command.Dir = folder
+	return &Screen{Process: Start(t, command), folder: folder}
 }
 
 // Shown lists the frame numbers so far, with repeats in a row left out.
 func (s *Screen) Shown() []int {
-	file, err := os.Open(s.path)
+	s.readRaw()
+	s.readScenes()
+	return slices.Compact(slices.Clone(s.shown))
+}
+
+func (s *Screen) readRaw() {
+	const area = screenWidth * screenHeight
+	file, err := os.Open(filepath.Join(s.folder, "shown"))
 	if err != nil {
-		return nil
+		return
 	}
 	defer file.Close()
-	for in := bufio.NewReader(io.NewSectionReader(file, s.offset, 1<<62)); ; {
-		line, err := in.ReadString('\n')
-		if err != nil {
-			return slices.Compact(slices.Clone(s.shown))
+	for planes := make([]byte, area*3/2); ; {
+		if _, err := file.ReadAt(planes, int64(len(s.shown)*len(planes))); err != nil {
+			return
 		}
-		var planes []byte
-		if _, err := fmt.Sscanf(strings.Replace(line, " C420 ", " ", 1), "YUV4MPEG2 W%d H%d", &s.width, &s.height); err != nil {
-			planes = make([]byte, s.width*s.height*3/2)
-			if _, err := io.ReadFull(in, planes); err != nil {
-				continue
-			}
-			s.shown = append(s.shown, s.identify(planes))
-		}
-		s.offset += int64(len(line) + len(planes))
+		s.shown = append(s.shown, Identify(&image.YCbCr{
+			Y: planes, Cb: planes[area:], Cr: planes[area*5/4:], YStride: screenWidth, CStride: screenWidth / 2,
+			SubsampleRatio: image.YCbCrSubsampleRatio420, Rect: image.Rect(0, 0, screenWidth, screenHeight),
+		}))
 	}
 }
 
-func (s *Screen) identify(planes []byte) int {
-	area := s.width * s.height
-	if number, ok := synth.ReadFrameNumber(&image.Gray{Pix: planes, Stride: s.width, Rect: image.Rect(0, 0, s.width, s.height)}); ok {
+// readScenes takes the files away, as VLC numbers them anew after a discontinuity.
+func (s *Screen) readScenes() {
+	paths, _ := filepath.Glob(filepath.Join(s.folder, "scene*.png")) // the pattern is valid
+	written := map[string]time.Time{}
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			written[path] = info.ModTime()
+		}
+	}
+	slices.SortStableFunc(paths, func(a, b string) int { return written[a].Compare(written[b]) })
+	for _, path := range paths {
+		content, _ := os.ReadFile(path) // a failure shows in decoding
+		if picture, err := png.Decode(bytes.NewReader(content)); os.Remove(path) == nil && err == nil {
+			s.shown = append(s.shown, Identify(picture))
+		}
+	}
+}
+
+// Identify returns a picture's frame number, Blue or Unreadable.
+func Identify(picture image.Image) int {
+	if number, ok := synth.ReadFrameNumber(picture); ok {
 		return int(number)
 	}
-	if luma, cb := planes[0], planes[area]; luma < 80 && cb > 200 && planes[area-1] == luma {
+	if red, _, blue, _ := picture.At(0, 0).RGBA(); blue>>8 > 150 && red>>8 < 60 {
 		return Blue
 	}
 	return Unreadable

@@ -119,20 +119,20 @@ func reply(err error) *base.Response {
 	return response
 }
 
-func (h handler) stream(conn *gortsplib.ServerConn, request *base.Request, path, query string) (*base.Response, *gortsplib.ServerStream, error) {
-	v, err := h.viewerOf(conn, request, path, query)
+func (h handler) OnDescribe(c *gortsplib.ServerHandlerOnDescribeCtx) (*base.Response, *gortsplib.ServerStream, error) {
+	v, err := h.viewerOf(c.Conn, c.Request, c.Path, c.Query)
 	if err != nil {
 		return reply(err), nil, nil
 	}
 	return reply(nil), v.stream, nil
 }
 
-func (h handler) OnDescribe(c *gortsplib.ServerHandlerOnDescribeCtx) (*base.Response, *gortsplib.ServerStream, error) {
-	return h.stream(c.Conn, c.Request, c.Path, c.Query)
-}
-
 func (h handler) OnSetup(c *gortsplib.ServerHandlerOnSetupCtx) (*base.Response, *gortsplib.ServerStream, error) {
-	return h.stream(c.Conn, c.Request, c.Path, c.Query)
+	v, _ := c.Conn.UserData().(*viewer)
+	if v == nil {
+		return reply(respond.Because(respond.ErrForbidden, "SETUP must come on the connection that sent DESCRIBE")), nil, nil
+	}
+	return reply(nil), v.stream, nil
 }
 
 func (h handler) OnPlay(c *gortsplib.ServerHandlerOnPlayCtx) (*base.Response, error) {
@@ -157,7 +157,12 @@ func (h handler) OnPlay(c *gortsplib.ServerHandlerOnPlayCtx) (*base.Response, er
 }
 
 // OnResponse starts the sending, as the stream drops what is written before OnPlay has returned.
-func (h handler) OnResponse(conn *gortsplib.ServerConn, _ *base.Response) {
+func (h handler) OnResponse(conn *gortsplib.ServerConn, response *base.Response) {
+	// GStreamer cannot join a track's name to a base that has a query, and the connection remembers that anyway.
+	if contentBase := response.Header["Content-Base"]; len(contentBase) == 1 {
+		withoutQuery, _, _ := strings.Cut(contentBase[0], "?")
+		contentBase[0] = strings.TrimRight(withoutQuery, "/") + "/"
+	}
 	v, _ := conn.UserData().(*viewer)
 	if v == nil || v.session == nil || v.stop != nil {
 		return
