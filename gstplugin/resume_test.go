@@ -146,7 +146,7 @@ func TestATranscoderKilledAtRandomLosesNoPicture(t *testing.T) {
 		repeats int
 	}{
 		// With h264parse, caps change twice in a row, which trips a race in GStreamer 1.22's mp4mux.
-		"remuxed":  {"qtdemux ! " + paced + toMP4, 0},
+		"remuxed":  {"qtdemux ! video/x-h264 ! " + paced + toMP4, 0},
 		"encoded":  {"decodebin ! " + paced + encoder(0) + " ! " + toMP4, 8 * 12}, // at most 8 for each kill
 		"B-frames": {"decodebin ! " + paced + encoder(2) + " ! " + toMP4, 8 * 12},
 	} {
