@@ -10,6 +10,7 @@ import (
 )
 
 func TestPagesAndAssetsAreServedUnderAStrictPolicy(t *testing.T) {
+	gin.SetMode(gin.TestMode)
 	router := gin.New()
 	Register(router)
 	get := func(url, etag string) *httptest.ResponseRecorder {

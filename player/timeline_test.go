@@ -55,10 +55,10 @@ func TestTheTimelineZoomsFromAMonthToSeconds(t *testing.T) {
 	v.Scroll(x, y, 750)
 	v.awaitSpan(func(span time.Duration) bool { return span > 30*time.Second })
 	_, end := v.timelineSpan()
-	v.Drag(".ruler", 0.95, 0.55)
+	v.Drag(".ruler", 0.5, 0.7)
 	reeltest.Eventually(t, "the timeline to pan", func() bool {
 		_, panned := v.timelineSpan()
-		return panned.Sub(end) > 10*time.Second
+		return end.Sub(panned) > 7*time.Second
 	})
 
 	v.Hover(v.pointAt(footage.Time(500).UTC()))

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 )
@@ -57,7 +58,9 @@ func (p *Page) Drag(selector string, from, to float64) {
 
 // Scroll turns the mouse wheel at a point. A positive distance scrolls down.
 func (p *Page) Scroll(x, y, pixels float64) {
-	Call(p, input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: input.DispatchMouseEventTypeMouseWheel, X: x, Y: y, DeltaY: pixels})
+	// The typed parameters leave out a deltaX of zero, which Chromium requires.
+	wheel := cdp.Command[map[string]any, cdp.Empty]{Method: input.CommandDispatchMouseEvent}
+	Call(p, wheel, map[string]any{"type": "mouseWheel", "x": x, "y": y, "deltaX": 0, "deltaY": pixels})
 }
 
 // Keys types into whatever has the focus. Package chromedp/kb names the special keys.

@@ -42,7 +42,8 @@ export class PlainHls implements Playback {
     hls.loadSource(streamPath(recording) + (at ? `/m3u8?begin=${rfc3339(at)}&end=${rfc3339(at + WINDOW)}` : "/live.m3u8"));
   }
 
-  private explain({ type, details, response }: ErrorData): Failure {
+  private explain({ type, details, response, error }: ErrorData): Failure {
+    console.warn("HLS:", details, error.message);
     if (/codec/i.test(details)) return unplayable(this.order.recording.video?.codec);
     if (type !== "networkError") return damaged;
     if (!response?.code) return lost;

@@ -42,7 +42,7 @@ export class LiveEdge {
       this.jumpedAt = performance.now();
     }
     video.playbackRate = jump || Math.abs(excess) < 0.02 ? 1 : 1 + clamp(excess, -0.1, 0.5);
-    this.cushion = Math.max(this.least, this.cushion - 0.004);
+    this.cushion = Math.max(this.least, this.cushion * 0.96);
     this.leanest = Infinity;
     this.judgedAt = performance.now();
   }

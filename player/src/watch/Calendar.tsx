@@ -64,7 +64,7 @@ export function Calendar({ cameras, time, onGo, onClose }: Props) {
             const style = { "--share": length / (end - begin), gridColumnStart: index === 0 ? blanks + 1 : undefined };
             const title = `${dateText(begin)}: ${length > 0 ? lengthText(length) : "no video"}`;
             return (
-              <button key={begin} type="button" style={style} title={title} disabled={length <= 0} aria-pressed={begin === day} autofocus={begin === day} onClick={() => setDay(begin)}>
+              <button key={begin} type="button" style={style} title={title} disabled={length <= 0} aria-pressed={begin === day} onClick={() => setDay(begin)}>
                 {index + 1}
               </button>
             );
@@ -76,7 +76,7 @@ export function Calendar({ cameras, time, onGo, onClose }: Props) {
         </Notice>
         <Notice tone="warning">{clock !== "" && times.length === 0 && "The clocks went forward, so this time was skipped."}</Notice>
         <footer class="row">
-          <input type="time" step={1} aria-label="Time" value={clock} onInput={(event) => setClock(event.currentTarget.value)} />
+          <input type="time" autofocus step={1} aria-label="Time" value={clock} onInput={(event) => setClock(event.currentTarget.value)} />
           {times.length > 1 ? (
             times.map((time, index) => (
               <Button key={time} kind="primary" onClick={() => onGo(time)}>
