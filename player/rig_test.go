@@ -134,9 +134,9 @@ func startCamera(t *testing.T, config simulator.Config) *simulator.Server {
 }
 
 // awaitPresent waits until the screen shows a frame that the camera took after the call.
-func (v *viewer) awaitPresent(selector string, camera *simulator.Server, cameraURL string) uint32 {
+func (v *viewer) awaitPresent(selector string, camera *simulator.Server, cameraURL string) {
 	v.t.Helper()
 	now, err := camera.FrameAt(cameraURL, time.Now())
 	require.NoError(v.t, err)
-	return v.AwaitFrame(selector, func(shown uint32) bool { return shown > now })
+	v.AwaitFrame(selector, func(shown uint32) bool { return shown > now })
 }

@@ -29,7 +29,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, "-seeks must be from 1 to 30")
 		os.Exit(2)
 	}
-	testing.Main(regexp.MatchString, []testing.InternalTest{ //nolint:staticcheck // its successor needs an internal package
+	testing.Main(regexp.MatchString, []testing.InternalTest{
 		{Name: "Live", F: onEachStore("Camera to screen", measureLive)},
 		{Name: "History", F: onEachStore("30 days, 5,000 gaps", measureHistory)},
 	}, nil, nil)

@@ -15,21 +15,19 @@ import (
 	"reel/video"
 )
 
-const plenty = 1e9
-
 func TestAFeedStartsAtTheKeyFrameAndWaitsForCredit(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, reeltest.Folder(t), video.Interval{})
 	r.record("gate", [2]int{0, 100}, [2]int{500, 600})
 	c := r.connect()
 	c.until("clock")
-	c.open(1, "gate", footage.Time(45))
+	c.openGate(1, footage.Time(45))
 	_, times := c.until("ready")
 	assert.Equal(t, timesOf([2]int{40, 46}), times)
 
 	_, unasked := c.until("clock")
 	assert.LessOrEqual(t, len(unasked), 11)
-	c.credit(1, plenty)
+	c.allowAll(1)
 	_, rest := c.until("idle")
 	assert.Equal(t, timesOf([2]int{46, 100}, [2]int{500, 600}), append(unasked, rest...))
 
@@ -44,7 +42,7 @@ func TestAFeedOfKeyFrames(t *testing.T) {
 	r.record("gate", [2]int{0, 50}, [2]int{500, 530})
 	c := r.connect()
 	c.send(command{Type: "open", Feed: 1, Scope: r.Scope, Stream: "gate", At: footage.Time(25), KeysOnly: true})
-	c.credit(1, plenty)
+	c.allowAll(1)
 	_, times := c.until("idle")
 	assert.Equal(t, []index.Time{footage.Time(20), footage.Time(40), footage.Time(500), footage.Time(520)}, times)
 }
@@ -54,15 +52,15 @@ func TestASlowLiveViewerSkipsToTheNewestKeyFrame(t *testing.T) {
 	r := newRig(t, reeltest.Folder(t), video.Interval{})
 	r.record("gate", [2]int{0, 50})
 	c := r.connect()
-	c.open(1, "gate", 0)
+	c.openGate(1, 0)
 	_, times := c.until("ready")
 	assert.Equal(t, timesOf([2]int{40, 50}), times)
 
 	r.record("gate", [2]int{50, 1000})
 	_, early := c.until("clock")
 	_, later := c.until("clock") // by now the feed may skip again
-	c.credit(1, plenty)
-	for times = append(early, later...); !slices.Contains(times, footage.Time(999)); {
+	c.allowAll(1)
+	for times = slices.Concat(early, later); !slices.Contains(times, footage.Time(999)); {
 		_, more := c.until("idle")
 		times = append(times, more...)
 	}
@@ -76,7 +74,7 @@ func TestAFeedThatRetentionOvertakesGoesOnWithWhatIsLeft(t *testing.T) {
 	heavy.FrameBytes = 10_000
 	require.NoError(t, heavy.Record(t.Context(), r.Store, r.Name("gate"), [2]int{0, 300}))
 	c := r.connect()
-	c.open(1, "gate", footage.Time(0))
+	c.openGate(1, footage.Time(0))
 	c.until("ready")
 
 	reader, err := video.OpenReader(t.Context(), r.Store, r.Name("gate"))
@@ -88,7 +86,7 @@ func TestAFeedThatRetentionOvertakesGoesOnWithWhatIsLeft(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, view.Truncate(t.Context(), keep))
 
-	c.credit(1, plenty)
+	c.allowAll(1)
 	_, times := c.until("idle")
 	assert.Less(t, len(times), 200)
 	assert.Equal(t, timesOf([2]int{200, 300}), times[len(times)-100:])
@@ -100,13 +98,13 @@ func TestAFeedKeepsToItsPass(t *testing.T) {
 	r.record("gate", [2]int{0, 300})
 	c := r.connect()
 	for feed, at := range []index.Time{footage.Time(0), footage.Time(100)} {
-		c.open(feed, "gate", at)
-		c.credit(feed, plenty)
+		c.openGate(feed, at)
+		c.allowAll(feed)
 		_, times := c.until("idle")
 		assert.Equal(t, timesOf([2]int{100, 150}), times)
 	}
 	for at, status := range map[index.Time]int{0: http.StatusForbidden, footage.Time(200): http.StatusNotFound} {
-		c.open(status, "gate", at)
+		c.openGate(status, at)
 		refusal, times := c.until("error")
 		assert.Equal(t, status, refusal.Status)
 		assert.Empty(t, times)
@@ -120,8 +118,8 @@ func TestAFeedEndsWhenTheViewersRightDoes(t *testing.T) {
 	live.Epoch = index.Now().Add(-time.Second)
 	live.Feed(t, r.Store, r.Name("gate"), [2]int{0, 1 << 20})
 	c := r.connect()
-	c.open(1, "gate", 0)
-	c.credit(1, plenty)
+	c.openGate(1, 0)
+	c.allowAll(1)
 	c.until("ready")
 	r.barred.Store(true)
 	refusal, _ := c.until("error")
@@ -150,11 +148,11 @@ func TestBadOrdersAreRefusedAndOtherFeedsGoOn(t *testing.T) {
 
 	r.record("gate", [2]int{0, 100})
 	for feed := range maxFeeds + 1 {
-		c.open(feed, "gate", footage.Epoch)
+		c.openGate(feed, footage.Epoch)
 	}
 	refusal, _ := c.until("error")
 	assert.Contains(t, refusal.Error, "at most 32 feeds")
-	c.credit(3, plenty)
+	c.allowAll(3)
 	idle, _ := c.until("idle")
 	assert.Equal(t, 3, idle.Feed)
 

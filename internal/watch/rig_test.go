@@ -88,12 +88,12 @@ func (r *rig) connect() client {
 
 func (c client) send(order command) { require.NoError(c.t, wsjson.Write(c.t.Context(), c.conn, order)) }
 
-func (c client) open(feed int, stream string, at index.Time) {
-	c.send(command{Type: "open", Feed: feed, Scope: c.Scope, Stream: stream, At: at})
+func (c client) openGate(feed int, at index.Time) {
+	c.send(command{Type: "open", Feed: feed, Scope: c.Scope, Stream: "gate", At: at})
 }
 
-func (c client) credit(feed int, until float64) {
-	c.send(command{Type: "credit", Feed: feed, Until: until})
+func (c client) allowAll(feed int) {
+	c.send(command{Type: "credit", Feed: feed, Until: 1e9})
 }
 
 // until reads up to a notice of a type, and returns that and the times of the pictures before it.
