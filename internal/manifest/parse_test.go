@@ -160,6 +160,18 @@ func TestAMistakeNamesFileFieldAndFix(t *testing.T) {
 	}
 }
 
+func TestTheManualsExamplesAreValid(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/manifests.md")
+	require.NoError(t, err)
+	examples := strings.Split(string(manual), "```yaml")[1:]
+	require.NotEmpty(t, examples)
+	for _, example := range examples {
+		text, _, _ := strings.Cut(example, "```")
+		resources, _ := mustParse(t, text)
+		assert.NotEmpty(t, resources)
+	}
+}
+
 func TestLimits(t *testing.T) {
 	bomb := "kind: Secret\nstatus:\n  l0: &l0 {a: b}\n"
 	for i := 1; i < 30; i++ {

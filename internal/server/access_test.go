@@ -136,6 +136,9 @@ func TestALinkShowsOneRangeOfOneStreamForATime(t *testing.T) {
 
 	decoded := reeltest.Output(t, exec.Command(reeltest.Tool(t, "ffmpeg"), "-v", "error", "-i", link, "-f", "framecrc", "-"))
 	assert.Equal(t, 50, strings.Count(decoded, "\n0,"))
+	vlc := reeltest.Play(t, "VLC", link)
+	vlc.AwaitFrame(t, 105)
+	vlc.Kill()
 	assert.Equal(t, "*", get(t, link, "Origin", "http://"+closedPort(t)).Header.Get("Access-Control-Allow-Origin"))
 	stream := "/scopes/yard/streams/gate/"
 	whole := regexp.MustCompile(`(?m)^media/.*$`).FindAllString(a.Do(t, http.MethodGet, stream+"m3u8", "").Body, -1)

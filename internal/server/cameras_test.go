@@ -17,6 +17,7 @@ import (
 	"reel/internal/reeltest"
 	"reel/recorder"
 	"reel/simulator"
+	"reel/store"
 )
 
 func TestACamerasLifeOnTheCommandLine(t *testing.T) {
@@ -111,8 +112,12 @@ func TestABadChangeChangesNothing(t *testing.T) {
 }
 
 func TestTwoHundredCameras(t *testing.T) {
+	t.Parallel()
 	reeltest.OnBothStores(t, func(t *testing.T, st reeltest.Store) {
-		const count = 200
+		count := 200
+		if _, isFolder := st.Store.(store.Volume); !isFolder {
+			count = 20 // Pravega takes most of a minute to create the streams of 200; bench/fleet does that
+		}
 		simulated := simulate(t, simulator.Config{})
 		cameraURL := func(i int) string {
 			return fmt.Sprintf("%s?camera=%d&fps=1&key_frame_interval_max=1", simulated.URL(), i)

@@ -7,8 +7,8 @@ export type Grant = [scope: string, role: Role];
 
 const MEANINGS: [Role, string][] = [
   ["viewer", "Viewer: watches, exports"],
-  ["operator", "Operator: also sets up cameras"],
-  ["admin", "Admin: also manages access"],
+  ["operator", "Operator: also cameras"],
+  ["admin", "Admin: also access"],
 ];
 
 export const rolesText = (roles: Record<string, Role>) =>
@@ -25,7 +25,7 @@ export function RoleFields({ grants, onChange }: { grants: Grant[]; onChange(gra
     <>
       {grants.map(([scope, role], i) => (
         <div key={i} class="console-beside">
-          <TextField label={everywhere ? "Scope, or * for all" : "Scope"} name="scope" required suggestions={scopes} value={scope} onChange={(value) => onChange(grants.with(i, [value.trim(), role]))} />
+          <TextField label={everywhere ? "Scope (* is all)" : "Scope"} name="scope" required suggestions={scopes} value={scope} onChange={(value) => onChange(grants.with(i, [value.trim(), role]))} />
           <SelectField label="Role" name="role" options={MEANINGS} value={role} onChange={(value) => onChange(grants.with(i, [scope, value as Role]))} />
           {grants.length > 1 && <IconButton label="Remove this role" icon={X} onClick={() => onChange(grants.toSpliced(i, 1))} />}
         </div>
