@@ -153,3 +153,19 @@ func TestOneOfManyNewcomersWins(t *testing.T) {
 	}
 	require.Equal(t, 1, winners)
 }
+
+func TestNewcomerAfterAnOutageWaitsForASlowOwner(t *testing.T) {
+	f := plainFixture(t)
+	client, network := f.proxied()
+	name := f.create("stream", 1)
+	owner := f.writer(client, name)
+	network.setClosed(true)
+	require.NoError(t, owner.Append(f.ctx, []byte("buffered")))
+	time.Sleep(5 * time.Second) // the outage, which the newcomer starts too late to see
+
+	defer time.AfterFunc(4*time.Second, func() { network.setClosed(false) }).Stop()
+	_, err := f.server.Open(t).OpenWriter(f.ctx, name)
+	require.ErrorIs(t, err, store.ErrOwned)
+	require.NoError(t, owner.Close(f.ctx))
+	require.Equal(t, "buffered", string(f.contents(name)))
+}

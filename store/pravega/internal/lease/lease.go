@@ -22,6 +22,8 @@ type Lease struct {
 	// value is the session's key, a space, and what tells this lease from the session's others.
 	value []byte
 	epoch atomic.Int64
+	// offered means that the claim was sent, and so may be stored whatever the reply.
+	offered bool
 }
 
 // A stream that is deleted and made again has a new segment, and so no owner.
@@ -52,8 +54,8 @@ func (r *Registry) Acquire(ctx context.Context, target *segment.Segment) (*Lease
 	s.session.addUsers(1)
 	if err := l.claim(ctx); err != nil {
 		l.forget()
-		if !errors.Is(err, store.ErrOwned) {
-			go l.withdrawEventually() // The claim may have been stored all the same.
+		if l.offered && !errors.Is(err, store.ErrOwned) {
+			go l.withdrawEventually()
 		}
 		return nil, err
 	}
@@ -78,6 +80,7 @@ func (l *Lease) claim(ctx context.Context) error {
 				rival = owner
 				return store.ErrConflict
 			}
+			l.offered = true
 			return l.store(ctx, claim.Version, epoch)
 		})
 		if !errors.Is(err, store.ErrConflict) {

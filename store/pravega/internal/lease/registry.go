@@ -6,10 +6,9 @@
 //
 // A newcomer who finds a claim watches its session. If the version moves, the
 // owner is alive. If it stands still for a few seconds, the newcomer deletes the
-// session, on condition of that version. No clocks are compared. An owner that
-// was merely cut off then finds its session gone, makes it anew, and checks each
-// claim before it appends again. Should two writers overlap even so, their
-// conditional appends stop one of them.
+// session, on condition of that version. An owner that was merely cut off then
+// finds its session gone, makes it anew, and checks each claim before it appends
+// again. Should two writers overlap even so, their conditional appends stop one of them.
 package lease
 
 import (

@@ -118,11 +118,12 @@ func (w *watcher) evictIfSilent(ctx context.Context, owner store.Entry) error {
 // watch counts looks rather than time, since an owner cannot be blamed for
 // silence while the cluster was not answering either.
 func (w *watcher) watch(ctx context.Context, owner store.Entry) error {
+	lastBeat := parseBeat(owner).Time
 	for silence := time.Duration(0); ; silence += lookInterval {
 		time.Sleep(lookInterval)
 		var entries []store.Entry
 		err := w.cluster.Retry(ctx, func() (err error) {
-			if silence >= w.patience() {
+			if silence >= patience(time.Since(w.cluster.LastOutage()), w.cluster.ConnectedAt().Sub(lastBeat)) {
 				if err = w.table.Delete(ctx, owner.Key, owner.Version); errors.Is(err, store.ErrConflict) {
 					err = nil
 				}
@@ -144,9 +145,13 @@ func (w *watcher) watch(ctx context.Context, owner store.Entry) error {
 	}
 }
 
-func (w *watcher) patience() time.Duration {
-	if time.Since(w.cluster.LastOutage()) < recoveryPeriod {
+// patience is how much silence to watch. unseen is how long the owner had been
+// silent when this client connected: that may have been an outage, and the longer
+// one lasts, the longer an owner takes to return. A wrong clock can misjudge
+// unseen, but never takes the result below the limit that owners rely on.
+func patience(sinceOutage, unseen time.Duration) time.Duration {
+	if sinceOutage < recoveryPeriod || unseen > recoverySilenceLimit/2 {
 		return recoverySilenceLimit
 	}
-	return silenceLimit
+	return 2 * max(unseen, silenceLimit/2)
 }

@@ -2,6 +2,7 @@ package lease
 
 import (
 	"encoding/json"
+	"math"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -29,5 +30,15 @@ func TestLookingTwiceOutweighsAWrongClock(t *testing.T) {
 			time.Sleep(ownedSilenceLimit)
 			require.False(t, w.seemsAlive(last))
 		})
+	}
+}
+
+func TestPatienceGrowsWithTheSilenceThatWentUnseen(t *testing.T) {
+	for unseen, want := range map[time.Duration]time.Duration{
+		math.MinInt64: silenceLimit, -time.Minute: silenceLimit, time.Second: silenceLimit,
+		3 * time.Second: 6 * time.Second, time.Minute: recoverySilenceLimit, math.MaxInt64: recoverySilenceLimit,
+	} {
+		require.Equal(t, want, patience(time.Hour, unseen), unseen)
+		require.Equal(t, recoverySilenceLimit, patience(time.Second, unseen), unseen)
 	}
 }

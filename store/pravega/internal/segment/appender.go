@@ -32,37 +32,29 @@ func (a *Appender) Prepare(ctx context.Context) error {
 }
 
 // AppendAt fails with store.ErrFenced unless the segment ends at offset.
-// Each attempt first needs leave from permit.
+// Each attempt needs leave from permit, which is asked last, as connecting can take long.
 func (a *Appender) AppendAt(ctx context.Context, offset int64, data []byte, permit func(context.Context) error) error {
 	a.number++
 	request := wire.AppendAt(a.id, a.number, offset, data)
-	return a.segment.cluster.Persist(ctx, func() error {
-		if err := permit(ctx); err != nil {
-			return err
-		}
-		err := a.attempt(ctx, request)
-		if errors.Is(err, store.ErrFenced) {
-			// What is in the way may be this very frame, from an earlier connection.
-			if arrived, err := a.setUp(ctx); arrived || err != nil {
-				return err
-			}
-		}
-		return err
-	})
+	return a.segment.cluster.Persist(ctx, func() error { return a.attempt(ctx, request, permit) })
 }
 
 // AppendEvents stores count events, given with their headers.
 func (a *Appender) AppendEvents(ctx context.Context, count int, data []byte) error {
 	a.number += int64(count)
 	request := wire.AppendEvents(a.id, a.number, count, data)
-	return a.segment.cluster.Persist(ctx, func() error { return a.attempt(ctx, request) })
+	always := func(context.Context) error { return nil }
+	return a.segment.cluster.Persist(ctx, func() error { return a.attempt(ctx, request, always) })
 }
 
-func (a *Appender) attempt(ctx context.Context, request wire.Request) error {
+func (a *Appender) attempt(ctx context.Context, request wire.Request, permit func(context.Context) error) error {
 	if a.conn == nil || !a.conn.Alive() {
 		if arrived, err := a.setUp(ctx); arrived || err != nil {
 			return err
 		}
+	}
+	if err := permit(ctx); err != nil {
+		return err
 	}
 	// The store hangs up when the token of a set-up expires. This keeps the next one at hand.
 	a.segment.writeToken.Peek()
@@ -70,6 +62,12 @@ func (a *Appender) attempt(ctx context.Context, request wire.Request) error {
 	if err != nil {
 		a.conn = nil
 		a.segment.learnFrom(err, &a.segment.writeToken)
+	}
+	if errors.Is(err, store.ErrFenced) || errors.Is(err, store.ErrSealed) {
+		// This very frame, sent on an earlier connection, may have got in just before.
+		if arrived, err := a.setUp(ctx); arrived || err != nil {
+			return err
+		}
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/singleflight"
 
@@ -55,8 +56,12 @@ type Cluster struct {
 	segments sync.Map      // of *Segment, by qualified name
 	named    atomic.Uint32 // segments so far, which take the bulk lanes in turn
 
-	mu    sync.Mutex
-	conns map[link]*wire.Conn
+	nextFetch    chan *fetch
+	idleFetchers atomic.Int32
+
+	mu          sync.Mutex
+	conns       map[link]*wire.Conn
+	connectedAt time.Time // of the newest control lane
 }
 
 // NewCluster reaches the segment stores in the way that it reaches the controller.
@@ -65,7 +70,7 @@ func NewCluster(config controller.Config, log *slog.Logger) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Controller: client, config: config, log: log, conns: map[link]*wire.Conn{}}
+	c := &Cluster{Controller: client, config: config, log: log, nextFetch: make(chan *fetch), conns: map[link]*wire.Conn{}}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	return c, nil
 }
@@ -104,6 +109,9 @@ func (c *Cluster) connection(ctx context.Context, host string, kind lane) (*wire
 		if c.conns[key] = conn; c.ctx.Err() != nil {
 			conn.Close()
 		}
+		if kind == controlLane {
+			c.connectedAt = time.Now()
+		}
 		return conn, nil
 	})
 	select {
@@ -112,6 +120,13 @@ func (c *Cluster) connection(ctx context.Context, host string, kind lane) (*wire
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+}
+
+// ConnectedAt is when this client last had to connect. An outage before then may have escaped it.
+func (c *Cluster) ConnectedAt() time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.connectedAt
 }
 
 func (c *Cluster) existing(key link) *wire.Conn {

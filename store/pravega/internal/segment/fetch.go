@@ -17,6 +17,7 @@ type fetch struct {
 	segment *Segment
 	offset  int64
 	size    int
+	atTail  bool
 
 	done  chan struct{}
 	reply wire.Reply
@@ -31,24 +32,45 @@ func (s *Segment) startFetch(offset int64, size int, atTail bool) *fetch {
 	defer s.mu.Unlock()
 	f := s.fetches[offset]
 	if f == nil {
-		f = &fetch{segment: s, offset: offset, size: size, done: make(chan struct{}), users: 1}
+		f = &fetch{segment: s, offset: offset, size: size, atTail: atTail, done: make(chan struct{}), users: 1}
 		if s.fetches == nil {
 			s.fetches = map[int64]*fetch{}
 		}
 		s.fetches[offset] = f
-		go f.run(atTail)
+		select {
+		case s.cluster.nextFetch <- f:
+		default:
+			go s.cluster.runFetches(f)
+		}
 	}
 	f.users++
 	return f
 }
 
-func (f *fetch) run(atTail bool) {
+const maxIdleFetchers = 64
+
+// runFetches stays on for more, since a new goroutine for each frame of a live
+// stream would grow its stack each time.
+func (c *Cluster) runFetches(f *fetch) {
+	for f != nil {
+		f.run()
+		if f = nil; c.idleFetchers.Add(1) <= maxIdleFetchers {
+			select {
+			case f = <-c.nextFetch:
+			case <-c.ctx.Done():
+			}
+		}
+		c.idleFetchers.Add(-1)
+	}
+}
+
+func (f *fetch) run() {
 	s, kind := f.segment, f.segment.readLane
-	if atTail {
+	if f.atTail {
 		kind = tailLane
 	}
 	f.reply, f.err = s.call(s.cluster.ctx, kind, &s.readToken, func(t wire.Target) wire.Request {
-		return wire.Read(t, f.offset, f.size, atTail)
+		return wire.Read(t, f.offset, f.size, f.atTail)
 	})
 	switch {
 	case errors.Is(f.err, wire.ErrTruncated):

@@ -7,11 +7,16 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"reel/store"
 	"reel/store/pravega/internal/auth"
 	"reel/store/pravega/internal/controller"
 	"reel/store/pravega/internal/wire"
 )
+
+// hostPatience is how long to wait for the controller before trying the last host known.
+const hostPatience = time.Second
 
 // Segment is safe for concurrent use. Its methods that talk to the cluster make
 // one attempt unless they say otherwise.
@@ -23,6 +28,7 @@ type Segment struct {
 	qualified             string
 	appendLane, readLane  lane
 	readToken, writeToken auth.Token
+	lookups               singleflight.Group
 
 	mu        sync.Mutex
 	host      string
@@ -122,7 +128,8 @@ func (s *Segment) doubtHost() {
 	s.hostKnown = false
 }
 
-// findHost falls back on the last host known, as a segment store may be back before its controller is.
+// findHost falls back on the last host known, as a segment store may be back
+// before its controller is. A late answer still serves the next attempt.
 func (s *Segment) findHost(ctx context.Context) (string, error) {
 	s.mu.Lock()
 	last, known := s.host, s.hostKnown
@@ -130,20 +137,31 @@ func (s *Segment) findHost(ctx context.Context) (string, error) {
 	if known {
 		return last, nil
 	}
+	var impatient <-chan time.Time
 	if last != "" {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Second)
-		defer cancel()
+		impatient = time.After(hostPatience)
 	}
-	host, err := s.cluster.Controller.Host(ctx, s.Name, s.ID)
-	if err != nil {
-		if last == "" {
-			return "", err
+	select {
+	case found := <-s.lookups.DoChan("", s.lookUpHost):
+		if found.Err == nil || last == "" {
+			return found.Val.(string), found.Err
 		}
-		host = last
+	case <-impatient:
+	case <-ctx.Done():
+		return "", ctx.Err()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.host, s.hostKnown = host, true
-	return host, nil
+	s.hostKnown = true
+	return s.host, nil
+}
+
+func (s *Segment) lookUpHost() (any, error) {
+	host, err := s.cluster.Controller.Host(s.cluster.ctx, s.Name, s.ID)
+	if err == nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.host, s.hostKnown = host, true
+	}
+	return host, err
 }
