@@ -186,3 +186,11 @@ func TestUnreachableServerIsNamed(t *testing.T) {
 	}
 	require.NoError(t, group.Wait())
 }
+
+func TestWriterFailsOnceItsStoreIsClosed(t *testing.T) {
+	f := plainFixture(t)
+	client := f.connect(pravega.Options{})
+	w := f.writer(client, f.create("stream", 1))
+	require.NoError(t, client.Close())
+	require.ErrorContains(t, f.write(w, "late"), "the store is closed")
+}
