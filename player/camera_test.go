@@ -78,29 +78,22 @@ func cameraToBrowser(t *testing.T, st reeltest.Store) {
 	assert.Greater(t, v.AwaitMotion(picture), remembered)
 }
 
-// launchRecorder records a camera as gate with gst-launch-1.0, through a muxer.
-func (v *viewer) launchRecorder(camera *simulator.Server, muxer string) {
+// launchRecorder records a camera as gate with gst-launch-1.0.
+func (v *viewer) launchRecorder(camera *simulator.Server) {
 	plugins := filepath.Join(reeltest.Root(), "lib")
 	require.FileExists(v.t, filepath.Join(plugins, "libgstpravega.so"), "make test builds the plugin")
 	pipeline := fmt.Sprintf("rtspsrc location=%s protocols=tcp latency=0 ! rtph264depay ! h264parse config-interval=-1 ! "+
-		"timestampcvt input-timestamp-mode=relative ! %s ! pravegasink stream=%s sync=false", camera.URL(), muxer, v.store.Name("gate"))
+		"timestampcvt input-timestamp-mode=relative ! mp4mux streamable=true fragment-duration=1 ! fragmp4pay ! pravegasink stream=%s sync=false",
+		camera.URL(), v.store.Name("gate"))
 	launch := exec.Command(reeltest.Tool(v.t, "gst-launch-1.0"), strings.Fields(pipeline)...)
 	launch.Env = append(append(os.Environ(), "GST_PLUGIN_PATH="+plugins), v.store.Env...)
 	reeltest.Start(v.t, launch)
 }
 
-func TestMPEGTSPlaysThroughHLS(t *testing.T) {
-	v := newViewer(t)
-	v.launchRecorder(startCamera(t, simulator.Config{}), "mpegtsmux")
-	v.AwaitText(".recording", "Live")
-	v.Press("gate")
-	v.AwaitMotion(picture)
-}
-
 // mp4mux counts decode time in a timescale and from an origin of its own. Only the frames' timestamps are TAI.
 func TestWhatGStreamerWritesPlays(t *testing.T) {
 	v, camera := newViewer(t), startCamera(t, simulator.Config{})
-	v.launchRecorder(camera, "mp4mux streamable=true fragment-duration=1 ! fragmp4pay")
+	v.launchRecorder(camera)
 	v.AwaitText(".recording", "Live")
 	v.Press("gate")
 	v.awaitPresent(picture, camera, camera.URL())

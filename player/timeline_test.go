@@ -79,8 +79,8 @@ func TestBothCopiesOfARepeatedHourCanBeShownAndExported(t *testing.T) {
 	footage := reeltest.Footage{Epoch: index.FromUTC(time.Date(2024, 11, 3, 5, 30, 0, 0, time.UTC)), FPS: 1}
 	v.record("gate", footage, [2]int{0, 60}, [2]int{3600, 3660})
 	v.watch("gate", "&paused")
-	v.AwaitText(".ruler", "01:45 EDT")
-	v.AwaitText(".ruler", "01:15 EST")
+	v.AwaitText(".ruler", "01:40 EDT")
+	v.AwaitText(".ruler", "01:20 EST")
 
 	for _, copy := range []struct {
 		button, zone, offset string

@@ -45,7 +45,15 @@ func preview(c *gin.Context, view *video.View, allowed video.Interval) error {
 
 // checkKey makes sure that playing may start at a key frame, and that it is fragmented MP4.
 func checkKey(ctx context.Context, view *video.View, key index.Entry, allowed video.Interval) error {
-	if key.Time >= allowed.End || view.Last.Time.Add(liveWhileOwned) < allowed.Begin {
+	outside := key.Time >= allowed.End
+	if key.Time < allowed.Begin {
+		first, err := view.SeekStored(ctx, allowed.Begin)
+		if err != nil && !errors.Is(err, video.ErrNoVideo) {
+			return err
+		}
+		outside = err != nil || key.Offset < first.Offset
+	}
+	if outside {
 		return fmt.Errorf("%w in the link's range", video.ErrNoVideo)
 	}
 	_, err := view.Reader().InitAt(ctx, key)

@@ -77,6 +77,11 @@ func Open(t testing.TB, url string) *Page {
 	return p
 }
 
+const describePage = `[location.href, document.body.innerText, ...[...document.querySelectorAll("video")].map(v => JSON.stringify({
+	state: v.parentElement.dataset.state, ready: v.readyState, seeking: v.seeking, at: v.currentTime,
+	buffered: Array.from({length: v.buffered.length}, (_, i) => [v.buffered.start(i), v.buffered.end(i)]),
+}))].join("\n")`
+
 func (p *Page) report() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -90,7 +95,7 @@ func (p *Page) report() {
 	}
 	ctx, cancel := context.WithTimeout(p.ctx, reeltest.Patience)
 	defer cancel()
-	text, err := chromedp.Run(ctx, chromedp.Evaluate[string](`location.href + "\n" + document.body.innerText`))
+	text, err := chromedp.Run(ctx, chromedp.Evaluate[string](describePage))
 	p.t.Logf("the page (error: %v): %s\nthe end of its console: %v", err, text, p.console[max(0, len(p.console)-20):])
 }
 

@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { MINUTE, SECOND } from "../time/format";
 import { Dialog } from "../ui";
 import { changeSpeed, mark, type Session, snapshot, toggleFullScreen, zoom } from "./actions";
@@ -33,7 +33,7 @@ const SHORTCUTS: Shortcut[] = [
 const NAMES: Record<string, string> = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", Escape: "Esc" };
 
 export function useKeyboard(session: Session) {
-  useEffect(() => {
+  useLayoutEffect(() => {
     const listener = (event: KeyboardEvent) => {
       const target = event.target as Element;
       // Space belongs to a button that the viewer has reached with Tab.
