@@ -40,11 +40,12 @@ func usage(t *testing.T, p *reeltest.Process) reeltest.Usage {
 
 func (s *site) liveCost(t *testing.T) {
 	idle := map[string]time.Duration{}
-	for _, sign := range []time.Duration{-1, 1} {
-		for _, p := range s.peers {
-			idle[p.name] += sign * usage(t, p.Process).CPU
-		}
-		time.Sleep(max(0, -sign*measureFor))
+	for _, p := range s.peers {
+		idle[p.name] = -usage(t, p.Process).CPU
+	}
+	time.Sleep(measureFor)
+	for _, p := range s.peers {
+		idle[p.name] += usage(t, p.Process).CPU
 	}
 	fmt.Printf("\n| %d viewers of %d cameras | CPU s/GB | MB/s | Requests/s | Resident MB |\n|---|---|---|---|---|\n", viewers, cameras)
 	for _, mode := range []string{"LL-HLS", "plain HLS"} {

@@ -153,8 +153,9 @@ func (c *converter) load(sample *mp4file.Sample) (changed bool, err error) {
 	if c.units, err = fmp4.SplitUnits(c.units[:0], c.sample); err != nil {
 		return false, err
 	}
-	sets, usable := c.sets, true
+	sets := c.sets
 	if sample.Entry != c.entry || c.entry == nil {
+		var usable bool
 		if sets, usable = fmp4.ParseVideo(sample.Entry); !usable {
 			return false, fmt.Errorf("%w: the video changes to something other than H.264 or H.265", video.ErrUnsupported)
 		}

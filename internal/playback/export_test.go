@@ -2,6 +2,7 @@ package playback_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -71,16 +72,16 @@ func TestExportsAreBounded(t *testing.T) {
 	heavy.FrameBytes = 1 << 20 // more than sockets hold, so that unread replies stay under way
 	r.record("gate", heavy, [2]int{0, 60}, [2]int{3e6, 3e6 + 1})
 	require.Contains(t, r.get("gate/export.mp4").Body, "at most 25 hours")
-	var unread []*http.Response
+	var unread []io.Closer
 	for range playback.MaxExports {
 		reply, err := http.Get(r.url("gate/export.mp4?" + between(0, 60))) //nolint:bodyclose // below
 		require.NoError(t, err)
-		unread = append(unread, reply)
+		unread = append(unread, reply.Body)
 	}
 	small := "gate/export.mp4?" + between(0, 1)
 	require.Equal(t, http.StatusTooManyRequests, r.get(small).Status)
-	for _, reply := range unread {
-		require.NoError(t, reply.Body.Close())
+	for _, body := range unread {
+		require.NoError(t, body.Close())
 	}
 	reeltest.Eventually(t, "a free place", func() bool { return r.get(small).Status == http.StatusOK })
 }
