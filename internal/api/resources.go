@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -103,6 +104,28 @@ func (r request) mayChange(id manifest.ID, all manifest.Set) error {
 	return nil
 }
 
+// maySend keeps a pipeline's secrets from a scope's operators, as a camera's login goes to whatever host its manifest names.
+func (r request) maySend(wanted *manifest.Resource, all manifest.Set) error {
+	if r.caller.Require(access.Everywhere, access.Admin) == nil {
+		return nil
+	}
+	for _, secret := range wanted.Secrets() {
+		for id, other := range all {
+			if id.Kind == manifest.KindPipeline && slices.Contains(other.Secrets(), secret) {
+				return fmt.Errorf("%w: %s uses %s, so only an admin of the whole appliance may give it to a camera: use another secret", respond.ErrForbidden, id, secret)
+			}
+		}
+	}
+	return nil
+}
+
+func (r request) mayStore(wanted *manifest.Resource, all manifest.Set) error {
+	if err := r.mayChange(wanted.ID(), all); err != nil {
+		return err
+	}
+	return r.maySend(wanted, all)
+}
+
 // manifests reads the body, or each part of a multipart body as a file.
 func (r request) manifests(scope string) ([]*manifest.Resource, error) {
 	const roomForHeaders = 1 << 20
@@ -149,7 +172,7 @@ func (r request) oneManifest(kind manifest.Kind) (*manifest.Resource, error) {
 	return wanted[0], nil
 }
 
-func (r request) store(wanted []*manifest.Resource, allow func(manifest.ID, manifest.Set) error) ([]resources.Result, error) {
+func (r request) store(wanted []*manifest.Resource, allow func(*manifest.Resource, manifest.Set) error) ([]resources.Result, error) {
 	dryRun, err := strconv.ParseBool(r.DefaultQuery("dryRun", "false"))
 	if err != nil {
 		return nil, fmt.Errorf("%w dryRun: use true or false", store.ErrInvalid)
@@ -179,7 +202,7 @@ func (r request) apply() error {
 	if err != nil {
 		return err
 	}
-	results, err := r.store(wanted, r.mayChange)
+	results, err := r.store(wanted, r.mayStore)
 	if err != nil {
 		return err
 	}
@@ -191,11 +214,11 @@ func (k kindRoutes) put(r request) error {
 	if err != nil {
 		return err
 	}
-	results, err := r.store([]*manifest.Resource{wanted}, func(id manifest.ID, all manifest.Set) error {
-		if err := r.mayChange(id, all); err != nil || !r.mustBeNew() || all[id] == nil {
+	results, err := r.store([]*manifest.Resource{wanted}, func(_ *manifest.Resource, all manifest.Set) error {
+		if err := r.mayStore(wanted, all); err != nil || !r.mustBeNew() || all[wanted.ID()] == nil {
 			return err
 		}
-		return respond.Because(store.ErrConflict, "there is already a %s: choose another name", id)
+		return respond.Because(store.ErrConflict, "there is already a %s: choose another name", wanted.ID())
 	})
 	if err != nil {
 		return err
@@ -263,6 +286,9 @@ func (r request) probe() error {
 		return err
 	}
 	all := r.Registry.All()
+	if err := r.maySend(camera, all); err != nil {
+		return err
+	}
 	if camera, err = camera.Unmasked(all[camera.ID()]); err != nil {
 		return err
 	}

@@ -24,9 +24,10 @@ func (f *Fleet) newCamera(m *member, logger *slog.Logger) (work, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &camera{policy: configs[0].Retention, source: configs[0].Camera.String(), logger: logger}
+	c := &camera{policy: f.policyOf(m.resource), source: configs[0].Camera.String(), logger: logger}
 	for _, config := range configs {
 		config.Store, config.Budget, config.Room, config.Logger = f.config.Store, f.config.Budget, f.config.Room, logger
+		config.Retention = c.policy
 		c.recorders = append(c.recorders, recorder.New(config))
 	}
 	logger.Debug("settings", "udp", configs[0].Camera.UDP, "audio", configs[0].Audio, "retention", c.policy.String())
@@ -46,8 +47,16 @@ func (c *camera) run(ctx context.Context) error {
 	return nil
 }
 
-func (c *camera) adopt(resource *manifest.Resource) {
-	if policy, err := resource.Retention(); err == nil && policy != c.policy {
+// policyOf holds back a policy that may since have been lengthened, as a cut cannot be undone.
+func (f *Fleet) policyOf(resource *manifest.Resource) (policy retention.Policy) {
+	if f.confirmed && resource.Kind == manifest.KindCamera {
+		policy, _ = resource.Retention() // it was checked when applied
+	}
+	return policy
+}
+
+func (c *camera) adopt(policy retention.Policy) {
+	if policy != c.policy {
 		c.policy = policy
 		c.logger.Info("retention changed", "retention", policy.String())
 		for _, r := range c.recorders {

@@ -13,6 +13,7 @@ import (
 	"reel/internal/logbook"
 	"reel/internal/manifest"
 	"reel/recorder"
+	"reel/retention"
 	"reel/store"
 )
 
@@ -39,6 +40,8 @@ type Fleet struct {
 	// ending has the runs that were told to stop and have yet to, deleted resources' too.
 	ending map[manifest.ID]*run
 	closed bool
+	// confirmed is false while the resources may be an outdated copy.
+	confirmed bool
 	// lost is what went wrong in flushing, after Close.
 	lost []error
 }
@@ -64,7 +67,7 @@ type run struct {
 // work is the part that cameras and pipelines do differently.
 type work interface {
 	run(ctx context.Context) error
-	adopt(resource *manifest.Resource)
+	adopt(policy retention.Policy)
 	status() Status
 }
 
@@ -78,6 +81,9 @@ func (f *Fleet) SetResources(all manifest.Set) { f.reconcile(func() { f.all = al
 
 // SetRole does not wait either.
 func (f *Fleet) SetRole(role election.Role) { f.reconcile(func() { f.role = role }) }
+
+// Confirm says that the resources have been read from the store. Until then, retention removes nothing.
+func (f *Fleet) Confirm() { f.reconcile(func() { f.confirmed = true }) }
 
 // Role is the one last set.
 func (f *Fleet) Role() election.Role {
@@ -122,7 +128,7 @@ func (f *Fleet) align(m *member) {
 	}
 	inputs := inputsOf(m.resource, f.all)
 	if m.run != nil && m.run.inputs == inputs {
-		m.run.adopt(m.resource)
+		m.run.adopt(f.policyOf(m.resource))
 		return
 	}
 	id := m.resource.ID()

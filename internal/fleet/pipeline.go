@@ -11,10 +11,14 @@ import (
 
 	"reel/internal/manifest"
 	"reel/internal/pipeline"
+	"reel/retention"
 )
 
 // Hiding anything shorter than this would garble the output and still give it away.
 const shortestMasked = 3
+
+// A pipeline that names plugins of its own still needs Reel's.
+const pluginPath = "GST_PLUGIN_PATH"
 
 type command struct{ *pipeline.Pipeline }
 
@@ -28,6 +32,9 @@ func (f *Fleet) newPipeline(m *member, logger *slog.Logger) (work, error) {
 	maps.Copy(env, f.config.PipelineEnv)
 	maps.Copy(env, own)
 	delete(env, manifest.Entrypoint)
+	if folders, given := own[pluginPath]; given {
+		env[pluginPath] = strings.Trim(folders+":"+f.config.PipelineEnv[pluginPath], ":")
+	}
 	return command{pipeline.New(pipeline.Config{
 		Command: resource.Command(own), Env: env, Probe: probeOf(resource.Spec.LivenessProbe),
 		Once: resource.Spec.RestartPolicy == manifest.OnFailure, Output: m.log.Add, Mask: maskFor(resource, own), Logger: logger,
@@ -37,13 +44,14 @@ func (f *Fleet) newPipeline(m *member, logger *slog.Logger) (work, error) {
 // maskFor hides the passwords that a pipeline was given, as gst-launch -v prints its properties.
 func maskFor(resource *manifest.Resource, env map[string]string) func(string) string {
 	var passwords []string
+	isSecret := resource.SecretNames()
 	for _, variable := range resource.Spec.Env {
-		if variable.ValueFrom != nil || manifest.IsSecretName(variable.Name) {
+		if variable.ValueFrom != nil || isSecret(variable.Name) {
 			passwords = append(passwords, strings.Split(env[variable.Name], "\n")...)
 		}
 	}
 	for name, value := range resource.Spec.Arguments {
-		if manifest.IsSecretName(name) {
+		if isSecret(name) {
 			passwords = append(passwords, value)
 		}
 	}
@@ -75,7 +83,7 @@ func (c command) run(ctx context.Context) error {
 	return nil
 }
 
-func (command) adopt(*manifest.Resource) {}
+func (command) adopt(retention.Policy) {}
 
 func (c command) status() Status {
 	own := c.Status()

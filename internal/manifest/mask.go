@@ -10,18 +10,44 @@ import (
 const Mask = "xxxxx"
 
 var (
-	secretName      = regexp.MustCompile(`(?i)pass|pwd|token|secret|credential|key$`)
-	urlPassword     = regexp.MustCompile(`(://[^\s:/@]*:)\S+@`)
-	secretParameter = regexp.MustCompile(`(?i)((?:pass(?:word|wd|phrase)?|pwd|-pw|token|secret|key|auth)=)[^&;\s]+`)
+	secretName = regexp.MustCompile(`(?i)pass|pwd|token|secret|credential|key$`)
+	// In these, the second group is the password.
+	urlPassword     = regexp.MustCompile(`(://[^\s:/]*:)(\S+)@`)
+	secretParameter = regexp.MustCompile(`(?i)((?:pass(?:word|wd|phrase)?|pwd|-pw|token|secret|key|auth)=)([^&;\s]+)`)
 )
 
 // MaskText hides what looks like a password in a URL, a command or a line of output.
 func MaskText(text string) string {
-	return secretParameter.ReplaceAllString(urlPassword.ReplaceAllString(text, "${1}"+Mask+"@"), "${1}"+Mask)
+	return replacePasswords(text, func(password string) string {
+		if placeholder.FindString(password) == password { // its value is hidden instead
+			return password
+		}
+		return Mask
+	})
 }
 
-// IsSecretName guesses whether a variable holds a password.
-func IsSecretName(name string) bool { return secretName.MatchString(name) }
+func replacePasswords(text string, replace func(password string) string) string {
+	for _, pattern := range []*regexp.Regexp{urlPassword, secretParameter} {
+		text = pattern.ReplaceAllStringFunc(text, func(match string) string {
+			at := pattern.FindStringSubmatchIndex(match)
+			return match[:at[4]] + replace(match[at[4]:at[5]]) + match[at[5]:]
+		})
+	}
+	return text
+}
+
+// SecretNames guesses which variables and arguments hold passwords: by their names, and by where the command has them.
+func (r *Resource) SecretNames() (isSecret func(name string) bool) {
+	command, _ := r.variable(Entrypoint)
+	inPlace := map[string]bool{}
+	replacePasswords(command, func(password string) string {
+		for _, match := range placeholder.FindAllStringSubmatch(password, -1) {
+			inPlace[match[1]] = true
+		}
+		return password
+	})
+	return func(name string) bool { return inPlace[name] || secretName.MatchString(name) }
+}
 
 // Clone is a deep copy.
 func (r *Resource) Clone() *Resource {
@@ -40,17 +66,18 @@ func (r *Resource) encoded() []byte {
 
 // rewrite replaces each text that may hold a password. It passes the text, and the same masked.
 func (r *Resource) rewrite(replace func(field, text, masked string) string) {
-	named := func(field, name, text string) string {
-		if text != "" && IsSecretName(name) {
-			return replace(field, text, Mask)
-		}
-		return replace(field, text, MaskText(text))
-	}
 	for key, value := range r.StringData {
 		r.StringData[key] = replace("stringData."+key, value, Mask)
 	}
 	if r.Spec == nil {
 		return
+	}
+	isSecret := r.SecretNames()
+	named := func(field, name, text string) string {
+		if text != "" && isSecret(name) {
+			return replace(field, text, Mask)
+		}
+		return replace(field, text, MaskText(text))
 	}
 	if camera := r.Spec.Camera; camera != nil {
 		camera.URL = replace("spec.camera.url", camera.URL, maskURL(camera.URL))
@@ -97,10 +124,13 @@ func (r *Resource) Unmasked(former *Resource) (clone *Resource, err error) {
 		if original, found := hidden[showing{field, text}]; found {
 			return original
 		}
-		if text == masked && (text == Mask || strings.Contains(text, ":"+Mask+"@") || strings.Contains(text, "="+Mask)) {
+		if text == Mask || masked != Mask && (strings.Contains(text, ":"+Mask+"@") || strings.Contains(text, "="+Mask)) {
 			err = r.Problem(field, "holds %s in place of a password: write the password itself, or use a Secret", Mask)
 		}
 		return text
 	})
+	if err == nil && r.Kind == KindPipeline { // the mask may have covered a ${NAME}
+		err = clone.CheckPipeline()
+	}
 	return clone, err
 }

@@ -212,6 +212,8 @@ func TestMaskingHidesEveryPasswordAndComesUndone(t *testing.T) {
 			camera(fmt.Sprintf("%senv: [{name: CAMERA_PASSWORD, value: %q}]", anyCamera, password)),
 			camera("camera: {address: a, path: \"/a?user=u&password=ZqZq\"}"),
 			pipeline("gst-launch-1.0 rtspsrc location=rtsp://u:ZqZq@a/b user-pw=ZqZq", ""),
+			pipeline("gst-launch-1.0 rtspsrc location=rtsp://ada@example.com:ZqZq@a/b", ""),
+			pipeline("gst-launch-1.0 rtspsrc location=rtsp://u:${A}@a/b user-pw=${B}", fmt.Sprintf("arguments: {A: %q, B: %[1]q}", password)),
 		}).Draw(t, "manifest")
 		resources, _ := mustParse(t, text)
 		shown, err := json.Marshal(resources[0].Masked())
@@ -225,6 +227,18 @@ func TestMaskingHidesEveryPasswordAndComesUndone(t *testing.T) {
 		_, err = sentBack[0].Unmasked(nil)
 		require.ErrorContains(t, err, "in place of a password")
 	})
+}
+
+func TestAMaskIsNeverTakenForAPassword(t *testing.T) {
+	former, _ := mustParse(t, pipeline("src location=rtsp://u:old@a/b user-pw=x${B}", "arguments: {B: old}"))
+	for command, want := range map[string]string{
+		"src location=rtsp://u:xxxxx@a/b user-pw=new":   "in place of a password",
+		"src location=rtsp://u:xxxxx@a/b user-pw=xxxxx": "${B} has no value",
+	} {
+		edited, _ := mustParse(t, pipeline(command, ""))
+		_, err := edited[0].Unmasked(former[0])
+		assert.ErrorContains(t, err, want)
+	}
 }
 
 func FuzzParse(f *testing.F) {

@@ -52,7 +52,7 @@ func (p *Pipeline) runOnce(ctx context.Context) error {
 	output.endLine()
 	switch {
 	case probeErr != nil:
-		return probeErr
+		return errors.New(p.config.Mask(probeErr.Error())) // it quotes the command's reply
 	case command.ProcessState.Success():
 		return nil
 	case output.telling == "":

@@ -29,7 +29,7 @@ type Options struct {
 	// DryRun checks, and stores nothing.
 	DryRun bool
 	// Allow may refuse a resource, in view of those that there are.
-	Allow func(id manifest.ID, all manifest.Set) error
+	Allow func(wanted *manifest.Resource, all manifest.Set) error
 }
 
 type changeSet = map[string]*manifest.Resource
@@ -89,10 +89,10 @@ func (r *Registry) isUnreadable(id manifest.ID) bool {
 }
 
 // plan works out the changes, given the present resources, which it alters.
-func (r *Registry) plan(all manifest.Set, wanted []*manifest.Resource, allow func(manifest.ID, manifest.Set) error) (changeSet, []Result, error) {
+func (r *Registry) plan(all manifest.Set, wanted []*manifest.Resource, allow func(*manifest.Resource, manifest.Set) error) (changeSet, []Result, error) {
 	for _, resource := range wanted {
 		if allow != nil {
-			if err := allow(resource.ID(), all); err != nil {
+			if err := allow(resource, all); err != nil {
 				return nil, nil, err
 			}
 		}

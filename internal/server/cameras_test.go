@@ -157,7 +157,7 @@ func TestTwoHundredCameras(t *testing.T) {
 func TestTheFirstStartMakesATokenAndNothingOnDiskHasAPassword(t *testing.T) {
 	t.Parallel()
 	data, simulated := t.TempDir(), simulate(t, simulator.Config{Password: cameraPassword})
-	env, file := []string{"XDG_DATA_HOME=" + data}, filepath.Join(t.TempDir(), "cameras.yaml")
+	env, file := []string{"XDG_DATA_HOME=" + data, "REEL_RTSP_LISTEN=off"}, filepath.Join(t.TempDir(), "cameras.yaml")
 	inURL := strings.Replace(simulated.URL(), "//", "//user:"+cameraPassword+"@", 1)
 	require.NoError(t, os.WriteFile(file, []byte(secretManifest("default", "login", cameraPassword)+reeltest.CameraManifest("default", "gate", inURL)), 0o600))
 	server := reeltest.Start(t, reeltest.Reel(t, env, "serve", "--listen", "127.0.0.1:0", "-f", file, "--log-format", "json"))

@@ -73,6 +73,37 @@ func TestAVolumeThatIsNotMountedIsWaitedFor(t *testing.T) {
 	a.Record(t, st.Scope, "new", simulated.URL())
 }
 
+func TestAnOutdatedLocalCopyCutsNothing(t *testing.T) {
+	t.Parallel()
+	st, address := reeltest.Folder(t), closedPort(t)
+	folder, _, err := connect.Folder(strings.TrimPrefix(st.Env[0], "PRAVEGA_CONTROLLER_URI="))
+	require.NoError(t, err)
+	state, camera := t.TempDir(), reeltest.CameraManifest(st.Scope, "gate", "rtsp://"+address+"/cam/realmonitor")
+	a := reeltest.Serve(t, st, "--state-dir", state)
+	a.Apply(t, camera+"  pravega: {retentionPolicy: {retentionPolicyType: days, retentionDays: 0.001}}")
+	copies, err := filepath.Glob(filepath.Join(state, "stores", "*", "resources.json"))
+	require.NoError(t, err)
+	require.Len(t, copies, 1)
+	outdated, err := os.ReadFile(copies[0])
+	require.NoError(t, err)
+	a.Apply(t, camera)
+	a.Stop(t)
+	past(t, st, st.Name("gate"))
+	recorded := storedNumbers(t, st, st.Name("gate"))
+
+	away := filepath.Join(t.TempDir(), "volume")
+	require.NoError(t, os.WriteFile(copies[0], outdated, 0o600))
+	require.NoError(t, os.Rename(folder, away))
+	simulate(t, simulator.Config{Listen: address})
+	a = a.Again(t, "--state-dir", state)
+	awaitRecording(t, a, st.Scope, "gate", isBuffering)
+	require.NoError(t, os.Rename(away, folder))
+	a.Stop(t) // this stores the buffer, and makes the pass that is owed
+	stored := storedNumbers(t, st, st.Name("gate"))
+	require.Greater(t, len(stored), len(recorded))
+	assert.Equal(t, recorded, stored[:len(recorded)])
+}
+
 // relay forwards to target once it has been opened, and hangs up until then.
 func relay(t *testing.T, target string) (address string, open *atomic.Bool) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

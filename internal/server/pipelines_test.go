@@ -3,6 +3,7 @@ package server_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -76,7 +77,7 @@ func TestWhatAPipelineIsGiven(t *testing.T) {
 	st.Env = append(st.Env, "CAMERA_PASSWORD=withheld", "SOME_API_KEY=withheld", "pravega_client_auth_password=withheld")
 	a := reeltest.Serve(t, st)
 	a.Apply(t, secretManifest("yard", "login", cameraPassword)+
-		pipelineManifest("yard", "env", "env", "- {name: LOGIN, valueFrom: {secretKeyRef: {name: login, key: password}}}", "restartPolicy: OnFailure")+
+		pipelineManifest("yard", "env", "env", "- {name: LOGIN, valueFrom: {secretKeyRef: {name: login, key: password}}}", "- {name: GST_PLUGIN_PATH, value: /own}", "restartPolicy: OnFailure")+
 		pipelineManifest("yard", "words", `printf <%s>\n ${WHO} $HOME;true`, "restartPolicy: OnFailure", "state: Stopped"))
 	a.AwaitState(t, "yard", "pipelines", "env", "completed")
 	var names []string
@@ -87,6 +88,7 @@ func TestWhatAPipelineIsGiven(t *testing.T) {
 	assert.Subset(t, []string{"PATH", "HOME", "PRAVEGA_CONTROLLER_URI", "PRAVEGA_SCOPE", "GST_PLUGIN_PATH", "GST_DEBUG_NO_COLOR", "LOGIN"}, names)
 	assert.Contains(t, log, st.Env[0])
 	assert.Contains(t, log, "LOGIN=xxxxx")
+	assert.Regexp(t, `GST_PLUGIN_PATH=/own:\S*/lib\n`, log)
 
 	assert.Contains(t, refused(t, a, "", "start", "pipeline/words", "-n", "yard"), "${WHO} has no value")
 	reel(t, a, "", "start", "pipeline/words", "WHO=two words", "-n", "yard")
@@ -96,6 +98,11 @@ func TestWhatAPipelineIsGiven(t *testing.T) {
 	operator := []string{"Authorization", "Bearer " + a.NewToken(t, "yard", "admin")}
 	assert.Equal(t, http.StatusForbidden, reeltest.Send(t, http.MethodPost, a.URL+"/api/v1/apply", secretManifest("yard", "login", "other"), operator...).Status)
 	assert.Equal(t, http.StatusForbidden, reeltest.Send(t, http.MethodPost, a.URL+"/api/v1/apply", pipelineManifest("yard", "own", "true"), operator...).Status)
+	camera := reeltest.CameraManifest("yard", "own", "rtsp://"+closedPort(t)+"/", "secret: login")
+	for path, method := range map[string]string{"apply": http.MethodPost, "scopes/yard/probe": http.MethodPost, "scopes/yard/cameras/own": http.MethodPut} {
+		assert.Contains(t, reeltest.Send(t, method, a.URL+"/api/v1/"+path, camera, operator...).Body, "pipeline yard/env uses secret yard/login", path)
+	}
+	a.Apply(t, camera)
 }
 
 func TestPipelinesAreRestartedProbedAndStoppedWithTheirChildren(t *testing.T) {
@@ -117,6 +124,14 @@ func TestPipelinesAreRestartedProbedAndStoppedWithTheirChildren(t *testing.T) {
 	awaitLog(t, a, "deaf", `msg=started.*msg=started`)
 	a.AwaitState(t, "yard", "pipelines", "well", "running")
 	assert.Zero(t, statusOf(t, a, "yard", "pipelines", "well").Process.Restarts)
+
+	sick := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "refused "+cameraPassword, http.StatusInternalServerError)
+	}))
+	defer sick.Close()
+	a.Apply(t, pipelineManifest("yard", "sick", "sleep 600", "- {name: PASSWORD, value: "+cameraPassword+"}",
+		strings.Replace(fmt.Sprintf(probe, 0), "{", "{port: "+strings.TrimPrefix(sick.URL, "http://127.0.0.1:")+", ", 1)))
+	assert.Contains(t, a.AwaitState(t, "yard", "pipelines", "sick", "failed"), "refused xxxxx")
 
 	child, err := strconv.Atoi(awaitLog(t, a, "parent", `child (\d+)`)[1])
 	require.NoError(t, err)

@@ -46,6 +46,7 @@ type Server struct {
 	storeProblem atomic.Pointer[error]
 	// pending are the manifests of the start, until the store has taken them.
 	pending []*manifest.Resource
+	confirm sync.Once
 
 	// closers run last to first.
 	closers []func() error

@@ -62,8 +62,11 @@ func (s *Server) sync(ctx context.Context, timeout time.Duration) error {
 	if err := s.access.Refresh(ctx); err != nil {
 		return err
 	}
-	if s.pending == nil {
-		return s.registry.Refresh(ctx)
+	if err := s.registry.Refresh(ctx); err != nil {
+		return err
+	}
+	if s.confirm.Do(s.fleet.Confirm); s.pending == nil {
+		return nil
 	}
 	results, err := s.registry.Apply(ctx, s.pending, resources.Options{})
 	if err != nil && !isMistake(err) {
