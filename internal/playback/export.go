@@ -17,8 +17,8 @@ import (
 	"reel/video/export"
 )
 
-// A client that takes nothing for this long gives up its place among the exports.
-const exportStallTime = time.Minute
+// A client that takes nothing for this long is dropped, which frees its buffers and any place among the exports.
+const stallTime = time.Minute
 
 func (r request) export() error {
 	serve, known := map[string]func(request) error{"mp4": request.exportFile, "fmp4": request.exportFragments}[cmp.Or(r.Query("format"), "mp4")]
@@ -136,7 +136,8 @@ func (r request) describeExport(begin index.Time, rest export.Range) {
 
 var bulkBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
 
-// bulkWriter makes http.ServeContent write in large pieces, and keeps the error that that drops.
+// bulkWriter gives each write a deadline. It also makes http.ServeContent write in
+// large pieces, and keeps the error that that drops.
 type bulkWriter struct {
 	http.ResponseWriter
 	control *http.ResponseController
@@ -148,7 +149,7 @@ func newBulkWriter(w http.ResponseWriter) *bulkWriter {
 }
 
 func (w *bulkWriter) Write(p []byte) (int, error) {
-	_ = w.control.SetWriteDeadline(time.Now().Add(exportStallTime)) // a failure shows in the write
+	_ = w.control.SetWriteDeadline(time.Now().Add(stallTime)) // a failure shows in the write
 	return w.ResponseWriter.Write(p)
 }
 

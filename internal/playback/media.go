@@ -82,7 +82,7 @@ func (r request) serveRange(begin, end int64, contentType string, write rangeWri
 		return err
 	}
 	r.Header("Content-Type", contentType)
-	return write(ctx, r.Writer, view, begin, end)
+	return write(ctx, newBulkWriter(r.Writer), view, begin, end)
 }
 
 // checkPass admits the offsets that a playlist for the pass's own range lists.
@@ -90,7 +90,7 @@ func (r request) checkPass(view *video.View, begin, end int64) error {
 	ctx, within := r.Request.Context(), r.pass.Within
 	lowest, highest := begin, end
 	if within.Begin != 0 {
-		first, err := view.Seek(ctx, within.Begin)
+		first, err := view.SeekStored(ctx, within.Begin)
 		if err != nil {
 			return err
 		}

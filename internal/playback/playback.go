@@ -106,7 +106,7 @@ func (s *Service) Close() { s.lives.close() }
 func (r request) send(contentType string, content []byte) error {
 	header := r.Writer.Header()
 	header["Content-Type"], header["Content-Length"] = []string{contentType}, []string{strconv.Itoa(len(content))}
-	_, err := r.Writer.Write(content)
+	_, err := newBulkWriter(r.Writer).Write(content)
 	return err
 }
 

@@ -21,6 +21,6 @@ func (r request) historyPlaylist() error {
 	r.Header("Content-Type", hls.ContentType)
 	gzhttp.GzipHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, err = w.Write(playlist)
-	})).ServeHTTP(r.Writer, r.Request)
+	})).ServeHTTP(newBulkWriter(r.Writer), r.Request)
 	return err
 }
