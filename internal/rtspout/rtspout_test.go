@@ -104,11 +104,14 @@ func TestLiveGoesOnAcrossAnOutage(t *testing.T) {
 	}
 }
 
-// connect goes as far as SETUP.
-func connect(t *testing.T, url string) (*gortsplib.Client, error) {
+// connect goes as far as SETUP. Each request first passes through alter, if that is given.
+func connect(t *testing.T, url string, alter ...func(*base.Request)) (*gortsplib.Client, error) {
 	parsed, err := base.ParseURL(url)
 	require.NoError(t, err)
 	client := &gortsplib.Client{Scheme: parsed.Scheme, Host: parsed.Host, Transport: new(gortsplib.TransportTCP), ReadTimeout: reeltest.Patience}
+	if len(alter) > 0 {
+		client.OnRequest = alter[0]
+	}
 	require.NoError(t, client.Start2())
 	t.Cleanup(client.Close)
 	session, _, err := client.Describe(parsed)

@@ -73,7 +73,7 @@ type handler struct{ *Server }
 // viewerOf admits a connection to the recording that a request names, once.
 func (h handler) viewerOf(conn *gortsplib.ServerConn, request *base.Request, path, query string) (*viewer, error) {
 	if v, _ := conn.UserData().(*viewer); v != nil {
-		if v.path != path {
+		if v.target != path+"?"+query {
 			return nil, respond.Because(respond.ErrForbidden, "a connection serves one recording")
 		}
 		return v, nil
@@ -145,10 +145,13 @@ func (h handler) OnPlay(c *gortsplib.ServerHandlerOnPlayCtx) (*base.Response, er
 	}
 	if clock := c.Request.Header["Range"]; len(clock) == 1 && strings.HasPrefix(clock[0], "clock=") {
 		var wanted headers.Range
-		if err := wanted.Unmarshal(clock); err != nil {
+		value, _, _ := strings.Cut(clock[0], ";")
+		err := wanted.Unmarshal(base.HeaderValue{value})
+		times, isClock := wanted.Value.(*headers.RangeUTC)
+		if err != nil || !isClock {
 			return &base.Response{StatusCode: base.StatusInvalidRange}, nil //nolint:nilerr // an error would hang up
 		}
-		if err := v.seek(h.ctx, wanted.Value.(*headers.RangeUTC)); err != nil {
+		if err := v.seek(h.ctx, times); err != nil {
 			return reply(err), nil
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/bluenviron/gortsplib/v4"
 	"github.com/bluenviron/gortsplib/v4/pkg/base"
@@ -22,14 +23,20 @@ import (
 	"reel/video/fmp4"
 )
 
+// A begin of "now" is ahead of the newest frame, by up to this much.
+const presentSlack = 2 * time.Second
+
 // viewer is one connection that has been admitted to one recording.
 type viewer struct {
 	server *Server
-	path   string
+	// target is the path and query that it asked for.
+	target string
 	name   store.Name
 	caller *access.Caller
 	// times has no begin for live video.
 	times video.Interval
+	// notBefore is the begin of a link's range.
+	notBefore index.Time
 
 	init    *fmp4.Init
 	tracks  []*track
@@ -47,7 +54,7 @@ func (s *Server) admit(conn *gortsplib.ServerConn, request *base.Request, path, 
 		return nil, err
 	}
 	scope, stream, _ := strings.Cut(strings.Trim(path, "/"), "/")
-	v := &viewer{server: s, path: path, caller: caller, name: store.Name{Scope: scope, Stream: cmp.Or(stream, query.Get("stream"))}}
+	v := &viewer{server: s, target: path + "?" + rawQuery, caller: caller, name: store.Name{Scope: scope, Stream: cmp.Or(stream, query.Get("stream"))}}
 	var times video.Interval
 	for key, t := range map[string]*index.Time{"begin": &times.Begin, "end": &times.End} {
 		if text := query.Get(key); text != "" {
@@ -86,7 +93,7 @@ func (v *viewer) selectTimes(wanted video.Interval) error {
 	if allowed.End != 0 && wanted.Begin >= allowed.End || wanted.End != 0 && wanted.End <= allowed.Begin || allowed.Begin > index.Now() {
 		return fmt.Errorf("%w: those times lie outside the link's range", respond.ErrForbidden)
 	}
-	if v.times = wanted; allowed.End != 0 {
+	if v.times, v.notBefore = wanted, allowed.Begin; allowed.End != 0 {
 		v.times.End = min(cmp.Or(wanted.End, allowed.End), allowed.End)
 	}
 	if v.times != (video.Interval{}) {
@@ -121,6 +128,11 @@ func (v *viewer) findRange(ctx context.Context, reader *video.Reader) (within ex
 		return within, 0, err
 	}
 	if v.times.Begin != 0 {
+		if earliest := max(v.times.Begin.Add(-presentSlack), v.notBefore); earliest > view.Last.Time {
+			if _, err := view.SeekStored(ctx, earliest); err != nil {
+				return within, 0, err
+			}
+		}
 		key, err := view.Seek(ctx, v.times.Begin)
 		if err == nil && key.Time >= cmp.Or(v.times.End, index.MaxTime) {
 			err = view.NoVideo()
@@ -136,6 +148,8 @@ func (v *viewer) findRange(ctx context.Context, reader *video.Reader) (within ex
 		err = respond.Because(video.ErrNoVideo, "%s is sealed, so it has no live video; give begin", v.name)
 	case view.Last.Offset == view.Data.Tail && view.Last.Flags == 0:
 		resumeAt = view.Data.Tail
+	case key.Time < v.notBefore:
+		_, err = view.SeekStored(ctx, v.notBefore)
 	}
 	return export.Range{Begin: key.Offset, End: video.Follow}, resumeAt, err
 }
