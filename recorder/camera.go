@@ -15,14 +15,16 @@ func (r *Recorder) watchCamera(ctx context.Context) {
 		pause backoff
 		// Drops that follow keep-alives may mean that the camera ignores that method.
 		dropsAfterKeepAlive int
+		audioFatal          bool
 	)
 	for {
-		c := &connection{Recorder: r}
+		c := &connection{Recorder: r, audioFatal: audioFatal}
 		err := c.run(ctx, dropsAfterKeepAlive)
 		if ctx.Err() != nil {
 			return
 		}
 		r.health.cameraFailed(err)
+		audioFatal = c.audioFatal
 		if c.keepAlives > 0 && c.lasted < 2*time.Minute {
 			dropsAfterKeepAlive++
 		}

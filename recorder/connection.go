@@ -2,6 +2,7 @@ package recorder
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -13,8 +14,12 @@ import (
 	"reel/video/fmp4"
 )
 
-// maxHeldBytes bounds the frames that wait for the timeline to be anchored.
-const maxHeldBytes = 32 << 20
+const (
+	// maxHeldBytes bounds the frames that wait for the timeline to be anchored.
+	maxHeldBytes = 32 << 20
+	// Key frames may be minutes apart, but a longer wait for one is a fault, and at last worth a new connection.
+	keyOverdue, keyGivenUp = 2 * time.Minute, 10 * time.Minute
+)
 
 // connection is one RTSP session, from packets to dated items in the queue.
 type connection struct {
@@ -22,6 +27,8 @@ type connection struct {
 	// For the supervisor, once run has returned.
 	lasted     time.Duration
 	keepAlives int
+	// audioFatal is set, before run, to do without audio; and after it, if asking for audio ended the connection.
+	audioFatal bool
 
 	assembler *picture.Assembler
 	timeline  *timeline.Timeline
@@ -34,7 +41,7 @@ type connection struct {
 	held      []item
 	heldBytes int
 
-	lastPicture time.Duration
+	lastPicture, lastUsable time.Duration
 	// These let a loss be counted in pictures, even those of which no packet came.
 	lastGood, goodStep, lostSince int64
 	running                       bool
@@ -65,7 +72,7 @@ func (c *connection) run(ctx context.Context, keepAliveMethod int) error {
 		// One more read follows the end of ctx, for the frames that are in the socket.
 		<-rtpread.NextTick()
 		err := session.Poll(c.readClocks())
-		if c.timeline.Advance(c.arrival) || c.heldBytes > maxHeldBytes {
+		if c.timeline.Advance(c.arrival) {
 			c.release()
 		}
 		if err == nil {
@@ -90,6 +97,11 @@ func (c *connection) setUp(session *rtsp.Session) error {
 	if !c.config.Audio {
 		return nil
 	}
+	if c.audioFatal {
+		c.audioFatal = false
+		c.health.setAudio("not recorded: the camera hangs up when asked for it")
+		return nil
+	}
 	track, decoder, err := chooseAudio(session.Tracks, video)
 	if err == nil {
 		receiver := &audioReceiver{connection: c, Decoder: decoder, payloadType: track.PayloadType, track: timeline.NewTrack(track.ClockRate)}
@@ -97,6 +109,9 @@ func (c *connection) setUp(session *rtsp.Session) error {
 			c.audio = receiver
 			c.health.setAudio(decoder.Description)
 			return nil
+		}
+		if c.audioFatal = !errors.Is(err, rtsp.ErrRefused) && !errors.Is(err, rtsp.ErrUnauthorized); c.audioFatal {
+			return err
 		}
 	}
 	c.health.setAudio("not recorded: " + err.Error())
@@ -120,9 +135,15 @@ func (c *connection) checkPace() error {
 	if limit := max(c.config.StallTimeout, 3*step); silent > limit {
 		return fmt.Errorf("the camera sent no whole picture for %s", limit.Round(100*time.Millisecond))
 	}
+	unusable := c.elapsed() - c.lastUsable
+	if unusable > keyGivenUp {
+		return fmt.Errorf("the camera sent no usable key frame for %s", keyGivenUp)
+	}
 	offset, known := c.timeline.CameraOffset()
 	c.health.cameraTick(cameraReading{
 		stalled:     silent > 1500*time.Millisecond+2*step,
+		keyOverdue:  unusable > keyOverdue,
+		pace:        c.timeline.Video.Pace(),
 		audioSilent: c.audio != nil && c.elapsed()-c.audio.last > 2*time.Second,
 		clockOffset: offset, clockKnown: known,
 		clockIgnored: c.config.TimestampSource == timeline.RTCPSenderReport && c.running && !c.timeline.FollowsCamera(),
@@ -159,7 +180,7 @@ func (c *connection) takePicture(p *picture.Picture) {
 	if !c.running {
 		c.health.picturesFlow()
 	}
-	c.running, c.lastGood, c.lostSince = true, max(media, c.lastGood), 0
+	c.running, c.lastGood, c.lostSince, c.lastUsable = true, max(media, c.lastGood), 0, c.elapsed()
 	c.hold(item{kind: pictureItem, time: media, step: c.goodStep, key: p.Key, format: c.format, data: newBuffer(sets, p.Data)})
 }
 
@@ -178,7 +199,10 @@ func (c *connection) endRun() {
 }
 
 func (c *connection) hold(it item) {
-	c.held, c.heldBytes = append(c.held, it), c.heldBytes+it.size()
+	if c.held, c.heldBytes = append(c.held, it), c.heldBytes+it.size(); c.heldBytes > maxHeldBytes {
+		c.timeline.Advance(c.arrival)
+		c.release()
+	}
 }
 
 // release dates the held items and queues them.
@@ -208,7 +232,7 @@ func (c *connection) finish() {
 
 type videoReceiver struct{ *connection }
 
-// RTP takes any payload type, since cameras send another than they declared.
+// RTP leaves the payload type to the assembler, since cameras send another than they declared.
 func (v videoReceiver) RTP(packet *rtpread.Packet) { v.assembler.Push(packet) }
 
 func (v videoReceiver) SenderReport(report rtpread.SenderReport) { v.timeline.Video.Report(report) }

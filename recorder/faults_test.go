@@ -62,7 +62,7 @@ var trials = map[string]trial{
 	"audio-absent":     {query: strike, lasts: 3 * time.Second, prepare: withAudio},
 	"odd-packing":      {query: "&bytes=2e6"},
 	"endless":          {query: strike + "&for=4s", lasts: 5500 * time.Millisecond, prepare: impatient, reconnects: true},
-	"huge":             {query: strike + "&bytes=8e6", lasts: 2 * time.Second, loss: picture.TooLarge, allow: allowance{missing: 15}},
+	"huge":             {query: strike + "&bytes=8e6&every=4s", loss: picture.TooLarge, allow: allowance{missing: 60}},
 }
 
 func TestEveryCameraFault(t *testing.T) {
@@ -115,15 +115,13 @@ func (c trial) run(t *testing.T, faults string) {
 	}
 	r.start()
 	time.Sleep(cmp.Or(c.lasts, 500*time.Millisecond))
+	r.await("the loss", func(s recorder.Status) bool { return c.loss == "" || s.Lost[c.loss] > 0 })
 	r.awaitFrames(20)
 	r.judge(c.allow)
 
 	status := r.Status()
 	if c.state != "" {
 		require.Contains(t, r.states, c.state)
-	}
-	if c.loss != "" {
-		require.Positive(t, status.Lost[c.loss], status.Lost)
 	}
 	if !c.reconnects {
 		require.EqualValues(t, 1, status.Connections)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math"
 	"sync"
 	"time"
 
@@ -25,9 +26,10 @@ const (
 
 // cameraReading is what a connection sees on each tick.
 type cameraReading struct {
-	stalled, audioSilent     bool
-	clockKnown, clockIgnored bool
-	clockOffset              time.Duration
+	stalled, keyOverdue, audioSilent bool
+	pace                             float64
+	clockKnown, clockIgnored         bool
+	clockOffset                      time.Duration
 }
 
 // health gathers what both goroutines see, judges the state from it, and logs each change.
@@ -98,6 +100,8 @@ func (h *health) judge(now time.Time) (State, string) {
 		return Stalled, "the camera is connected but sends no pictures"
 	case !h.flowing && h.lastLoss != "" && h.lastLoss != picture.BeforeKeyFrame:
 		return Stalled, "waiting for a usable key frame: " + string(h.lastLoss)
+	case h.reading.keyOverdue:
+		return Stalled, "the camera has sent no key frame for minutes"
 	case !h.flowing || h.current.Frames == 0:
 		return Connecting, "waiting for a key frame"
 	}
@@ -135,9 +139,10 @@ func (h *health) status() Status {
 		}
 	}
 	warnIf(h.reading.audioSilent, "the camera sends no sound; silence is recorded")
+	warnIf(h.reading.pace != 0 && math.Abs(h.reading.pace-1) > 0.01, "the camera's timestamps run at %.0f%% of real time, and are corrected", 100/h.reading.pace)
 	warnIf(h.reading.clockIgnored, "the camera's sender reports are missing or over a day off; the host's clock dates the video")
 	warnIf(h.ahead > time.Second, "the recording already reaches past the clock, so new video is dated %s ahead until it catches up", h.ahead.Round(time.Second))
-	warnIf(s.Stream != h.configured, "%s holds video that is dated far ahead, so new video goes to %s", h.configured, s.Stream)
+	warnIf(s.Stream != h.configured, "%s holds video that is dated ahead of the clock, so new video goes to %s", h.configured, s.Stream)
 	warnIf(h.retentionProblem != "", "retention failed: %s", h.retentionProblem)
 	return s
 }
@@ -200,7 +205,7 @@ func (h *health) setAudio(description string) {
 func (h *health) storeOpened(name store.Name) {
 	h.note(func() {
 		if name.String() != h.current.Stream {
-			h.logger.Warn("the clock and the recording's dates are months apart; recording continues in another stream", "now", name.String())
+			h.logger.Warn("the clock was set; recording continues in another stream, to keep the right times", "now", name.String())
 		}
 		// A store that opens but refuses to write must not seem well in between.
 		if h.current.Stream = name.String(); h.current.Lost[StoreFailure] == 0 {

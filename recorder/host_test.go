@@ -32,10 +32,10 @@ type faultyDisk struct {
 
 func newFaultyDisk(r *rig) *faultyDisk {
 	d := &faultyDisk{root: filepath.Join(r.t.TempDir(), "volume")}
-	st, err := local.Open(d.root, local.Options{Intercept: func(op local.Op, _ string, do func() error) error {
+	st, err := local.Open(d.root, local.Options{Intercept: func(op local.Op, path string, do func() error) error {
 		d.hang.RLock()
 		defer d.hang.RUnlock()
-		if failure := d.failure.Load(); failure != nil && (*failure != syscall.ENOSPC || op == local.OpWrite) {
+		if failure := d.failure.Load(); failure != nil && (*failure != syscall.ENOSPC || op == local.OpWrite && !strings.Contains(path, "-index")) {
 			return *failure
 		}
 		return do()
@@ -113,6 +113,19 @@ func TestVolumeThatIsNotMountedYet(t *testing.T) {
 	require.NoError(t, os.Rename(disk.root+"-away", disk.root))
 	r.awaitFrames(60)
 	r.judge(allowance{})
+}
+
+func TestVolumeThatGoesAwayIsNoticed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, simulator.Config{}, shortGOP)
+	disk := newFaultyDisk(r)
+	r.start()
+	r.awaitFrames(10)
+	require.NoError(t, os.Rename(disk.root, disk.root+"-away"))
+	r.awaitState(recorder.StoreError, "mounted")
+	require.NoError(t, os.Rename(disk.root+"-away", disk.root))
+	r.awaitFrames(45)
+	r.judge(allowance{missing: 10})
 }
 
 func TestPauseAtTheFloorKeepsWhatFitsTheBuffer(t *testing.T) {
@@ -205,6 +218,22 @@ func TestRestartWithAnOldDate(t *testing.T) {
 	for _, frame := range readBack(t, r.config.Store, r.config.Stream) {
 		require.WithinDuration(t, frame.Captured, frame.time.UTC(), time.Minute)
 	}
+}
+
+func TestRecordingReturnsOnceTheClockHasPassedTheMisdatedRun(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, simulator.Config{}, shortGOP)
+	wrongBy := settableClock(r)
+	r.start()
+	for _, step := range []struct {
+		offset time.Duration
+		stream string
+	}{{0, "gate"}, {8 * time.Hour, "gate"}, {0, "gate.2"}, {9 * time.Hour, "gate"}} {
+		wrongBy.Store(int64(step.offset))
+		r.awaitFrames(45)
+		require.Equal(t, "yard/"+step.stream, r.Status().Stream)
+	}
+	require.Empty(t, r.Status().Warnings)
 }
 
 func TestRunDatedYearsAheadMisfilesNothingLater(t *testing.T) {

@@ -184,6 +184,15 @@ func (q *queue) pop() (it item, found bool) {
 	return it, true
 }
 
+// putBack undoes pop for a key frame that could not be stored, so that its GOP is not lost with it.
+func (q *queue) putBack(key item) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	// After an overflow meanwhile, what follows starts with a key frame of its own.
+	q.items = slices.Insert(q.items, q.first, key)
+	q.account(int64(key.size()))
+}
+
 func (q *queue) close() {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()

@@ -6,33 +6,23 @@ import (
 	"fmt"
 	"time"
 
-	"reel/index"
-	"reel/recorder/timeline"
 	"reel/retention"
 	"reel/store"
 	"reel/video"
 )
 
-const (
-	storeRetry = 500 * time.Millisecond
-	// A recording that resumes this far ahead of the clock is not waited for.
-	farAhead = 30 * 24 * time.Hour
-)
-
-// A host that shows an earlier date than this has simply not been told the time.
-var earliestPlausible = index.FromUTC(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
-
-// errRedated ends a turn of writing so that the next can choose its stream anew.
-var errRedated = errors.New("the clock was set")
+const storeRetry = 500 * time.Millisecond
 
 // store writes the queue to the recording, opening it again after any failure.
 func (r *Recorder) store(ctx context.Context) error {
 	defer r.keep(ctx, store.Name{})
+	files := &filing{Config: &r.config}
 	for opened := false; ; {
-		name, writer, err := r.openWriter(ctx)
-		if err == nil {
+		r.health.writing()
+		writer, err := files.open(ctx)
+		if r.health.written(); err == nil {
 			opened = true
-			err = r.writeQueue(ctx, name, writer)
+			err = r.writeQueue(ctx, files, writer)
 			if err = errors.Join(err, writer.Close(ctx)); err == nil {
 				return ctx.Err()
 			}
@@ -55,49 +45,9 @@ func (r *Recorder) store(ctx context.Context) error {
 	}
 }
 
-// openWriter opens the configured stream, unless video there is dated so far
-// ahead that all new footage would be misfiled behind it. Then NAME.2 takes the
-// new footage, or NAME.3, and both are kept.
-func (r *Recorder) openWriter(ctx context.Context) (store.Name, *video.Writer, error) {
-	for name, number := r.config.Stream, 2; ; number++ {
-		writer, err := video.OpenWriter(ctx, r.config.Store, name, video.WriterOptions{Indexing: &video.CameraIndexing, RequireScope: r.config.RequireScope})
-		if err != nil {
-			return name, nil, err
-		}
-		misdated, err := r.isMisdated(ctx, name, writer)
-		if err == nil && !misdated {
-			return name, writer, nil
-		}
-		if err = errors.Join(err, writer.Close(ctx)); err != nil {
-			return name, nil, err
-		}
-		name.Stream = fmt.Sprintf("%s.%d", r.config.Stream.Stream, number)
-	}
-}
-
-// isMisdated tells a run from the future from a clock in the past, which would
-// point at a time that the recording covers.
-func (r *Recorder) isMisdated(ctx context.Context, name store.Name, writer *video.Writer) (bool, error) {
-	now := r.config.Clock()
-	if now < earliestPlausible || writer.NotBefore().Sub(now) < farAhead {
-		return false, nil
-	}
-	reader, err := video.OpenReader(ctx, r.config.Store, name)
-	if err != nil {
-		return false, err
-	}
-	defer reader.Close()
-	view, err := reader.View(ctx)
-	if err != nil {
-		return false, err
-	}
-	next, err := view.AtOrAfter(ctx, now.Add(time.Minute))
-	return next.Time.Sub(now) > farAhead, err
-}
-
-func (r *Recorder) writeQueue(ctx context.Context, name store.Name, writer *video.Writer) error {
-	keeper := r.keep(ctx, name)
-	r.health.storeOpened(name)
+func (r *Recorder) writeQueue(ctx context.Context, files *filing, writer *video.Writer) error {
+	keeper := r.keep(ctx, files.name)
+	r.health.storeOpened(files.name)
 	mux := newMuxer(writer, r.health)
 	for r.queue.await(ctx) {
 		if err := r.config.Room(); err != nil {
@@ -107,7 +57,7 @@ func (r *Recorder) writeQueue(ctx context.Context, name store.Name, writer *vide
 				continue
 			}
 		}
-		if mux.sequence > 0 && r.queue.nextIs(func(it *item) bool { return isLeap(it, writer, mux) }) {
+		if r.queue.nextIs(func(it *item) bool { return it.key && files.reconsider(it.time, mux) }) {
 			return errRedated
 		}
 		it, found := r.queue.pop()
@@ -116,6 +66,10 @@ func (r *Recorder) writeQueue(ctx context.Context, name store.Name, writer *vide
 		}
 		r.health.writing()
 		err := mux.write(ctx, &it)
+		if err != nil && it.key {
+			r.queue.putBack(it)
+			return err
+		}
 		if it.data.release(); err != nil {
 			if it.kind == pictureItem {
 				r.health.lose(StoreFailure, 1)
@@ -126,11 +80,6 @@ func (r *Recorder) writeQueue(ctx context.Context, name store.Name, writer *vide
 		keeper.Wrote(writer.Offset())
 	}
 	return nil
-}
-
-// isLeap reports whether an item starts a run months away from the one before.
-func isLeap(it *item, writer *video.Writer, mux *muxer) bool {
-	return it.key && index.FromTicks(it.time+mux.shift, timeline.Second).Sub(writer.NotBefore()).Abs() > farAhead
 }
 
 // keep moves retention to the stream that is being written, or stops it for the

@@ -47,7 +47,7 @@ func Create(ctx context.Context, st store.Store, name store.Name) error {
 		return err
 	}
 	tags, err := st.Tags(ctx, name)
-	exists := err == nil
+	exists := err == nil || errors.Is(err, store.ErrCorrupt) // damaged tags are written anew
 	if !exists && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
@@ -121,10 +121,10 @@ func Seal(ctx context.Context, st store.Store, name store.Name) error {
 
 // Delete removes a recording, unless it is being written.
 func Delete(ctx context.Context, st store.Store, name store.Name) error {
-	if _, err := st.Tags(ctx, name); err != nil {
+	if _, err := st.Tags(ctx, name); err != nil && !errors.Is(err, store.ErrCorrupt) {
 		return err
 	}
-	if owned, err := st.Owned(ctx, name); err != nil {
+	if owned, err := st.Owned(ctx, name); err != nil && !errors.Is(err, store.ErrCorrupt) {
 		return err
 	} else if owned {
 		return store.StreamError(name, store.ErrOwned)

@@ -38,7 +38,7 @@ func TestSeekLandsOnDecodableFrames(t *testing.T) {
 func TestBoundaries(t *testing.T) {
 	r := newRecording(t, reeltest.Folder(t))
 	w := r.writer(video.DefaultIndexing)
-	defer w.Close(t.Context()) //nolint:errcheck // not under test
+	defer w.Close(t.Context())
 	r.write(w, "K0 d K1000 d d1040 K2000 d2040 d")
 	view, starts := r.view(), map[int64]bool{w.Offset(): true}
 	for _, frame := range r.frames() {

@@ -37,7 +37,7 @@ func (w *Writer) recover(ctx context.Context) error {
 		return err
 	}
 	w.firstRecord = w.nextRecord()
-	return w.withView(ctx, func(v *View) error { return w.listRuns(ctx, v) })
+	return w.updateRuns(ctx)
 }
 
 func (w *Writer) mend(ctx context.Context, v *View) error {
@@ -110,9 +110,26 @@ func cutOrPad(ctx context.Context, list store.Writer, count, itemSize int64) err
 
 // listRunsIfDue ignores failure: readers derive what the list lacks, and the next record tries again.
 func (w *Writer) listRunsIfDue(ctx context.Context) {
-	if w.runsStale {
-		_ = w.withView(ctx, func(v *View) error { return w.listRuns(ctx, v) })
+	if w.runsStale && w.updateRuns(ctx) != nil && w.runs != nil {
+		_ = w.runs.Close(ctx) // a store.Writer that has failed stays so
+		w.runs = nil
 	}
+}
+
+func (w *Writer) updateRuns(ctx context.Context) (err error) {
+	name := RunsName(w.name)
+	if w.runs == nil {
+		w.runs, err = w.store.OpenWriter(ctx, name)
+	}
+	if errors.Is(err, store.ErrCorrupt) { // it is only derived, so it starts afresh
+		if err = errors.Join(w.store.DeleteStream(ctx, name), w.store.CreateStream(ctx, name, store.StreamConfig{})); err == nil {
+			w.runs, err = w.store.OpenWriter(ctx, name)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return w.withView(ctx, func(v *View) error { return w.listRuns(ctx, v) })
 }
 
 // listRuns stores the entries that a reader would otherwise have to derive.

@@ -94,9 +94,6 @@ func (w *Writer) open(ctx context.Context, options WriterOptions) (err error) {
 	if w.index, err = w.store.OpenWriter(ctx, IndexName(w.name)); err != nil {
 		return err
 	}
-	if w.runs, err = w.store.OpenWriter(ctx, RunsName(w.name)); err != nil {
-		return err
-	}
 	return w.recover(ctx)
 }
 

@@ -98,7 +98,7 @@ func (c *recordCommand) Run(in *invocation) error {
 	}
 	return in.withStore(func(st store.Store) error {
 		options := c.guardOptions(in)
-		options.Only = []store.Name{config.Stream}
+		options.Spare = func(name store.Name) bool { return !recorder.Writes(config.Stream, name) }
 		guard := diskguard.Start(st, options)
 		defer guard.Close()
 		config.Store, config.Logger, config.Room = st, in.logger, guard.Room

@@ -35,8 +35,6 @@ type Options struct {
 	Floor int64
 	// Overwrite deletes the oldest video at the floor, rather than pausing.
 	Overwrite bool
-	// Only limits overwriting to these recordings. By default it takes from all.
-	Only []store.Name
 	// Spare exempts a recording from overwriting.
 	Spare func(store.Name) bool
 	// OnChange is told when recording pauses, and is given nil when it resumes.
@@ -53,6 +51,9 @@ type Guard struct {
 	done    chan struct{}
 	// overwriting keeps the log to one line for a disk that stays full.
 	overwriting bool
+	// awaited is how much of the last deletion must still show as free space before
+	// the next. Under snapshots none ever does, and deleting on would empty the archive.
+	awaited, lastFree int64
 }
 
 // Start looks at the disk once before it returns, and then four times a second until Close.
@@ -99,20 +100,25 @@ func (g *Guard) Close() {
 }
 
 func (g *Guard) check(ctx context.Context, volume store.Volume) {
-	free, total, err := volume.Space()
+	free, total, err := g.measure(volume)
 	if err != nil {
 		return // the store is not there yet, or is away, and writers say so themselves
 	}
 	floor := g.Floor(total)
 	// Pausing and resuming at the same level would chop the video into shreds.
 	margin := floor / 4
-	if g.options.Overwrite && free < floor+margin {
-		free += g.overwrite(ctx, floor+2*margin-free)
+	if g.options.Overwrite && free < floor+margin && g.awaited <= 0 {
+		g.awaited = g.overwrite(ctx, floor+2*margin-free) / 2
+		if free, _, err = g.measure(volume); err != nil {
+			return
+		}
 	}
 	switch paused := g.Room() != nil; {
 	case !paused && free < floor:
 		advice := "free some space, shorten retention, or use --when-full=overwrite"
-		if g.options.Overwrite {
+		if g.awaited > 0 {
+			advice = "deleting video gave no space back, so look for snapshots or another program that fills the disk"
+		} else if g.options.Overwrite {
 			advice = "there is no more video to overwrite, so free some space"
 		}
 		problem := fmt.Errorf("%w (under %s free) and recording is paused: %s", ErrFull, humanize.IBytes(uint64(floor)), advice)
@@ -124,6 +130,13 @@ func (g *Guard) check(ctx context.Context, volume store.Volume) {
 	}
 }
 
+func (g *Guard) measure(volume store.Volume) (free, total int64, err error) {
+	if free, total, err = volume.Space(); err == nil {
+		g.awaited, g.lastFree = max(0, g.awaited-max(0, free-g.lastFree)), free
+	}
+	return free, total, err
+}
+
 func (g *Guard) change(problem *error) {
 	if g.problem.Store(problem); g.options.OnChange != nil {
 		g.options.OnChange(g.Room())
@@ -131,7 +144,10 @@ func (g *Guard) change(problem *error) {
 }
 
 func (g *Guard) overwrite(ctx context.Context, bytes int64) (freed int64) {
-	names, err := g.recordings(ctx)
+	names, err := video.ListAll(ctx, g.store)
+	if g.options.Spare != nil {
+		names = slices.DeleteFunc(names, g.options.Spare)
+	}
 	if err == nil {
 		freed, err = retention.Free(ctx, g.store, names, bytes)
 	}
@@ -140,15 +156,4 @@ func (g *Guard) overwrite(ctx context.Context, bytes int64) (freed int64) {
 		g.options.Logger.Warn("the disk is full, so the oldest video is being overwritten", "error", err)
 	}
 	return freed
-}
-
-func (g *Guard) recordings(ctx context.Context) (names []store.Name, err error) {
-	if g.options.Only != nil {
-		return g.options.Only, nil
-	}
-	names, err = video.ListAll(ctx, g.store)
-	if g.options.Spare != nil {
-		names = slices.DeleteFunc(names, g.options.Spare)
-	}
-	return names, err
 }

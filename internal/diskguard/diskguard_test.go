@@ -86,3 +86,18 @@ func TestOverwritesTheOldestThatIsNotSpared(t *testing.T) {
 	require.ErrorContains(t, guard.Room(), "no more video to overwrite")
 	require.EqualValues(t, 1_000_000, d.size("kept"))
 }
+
+// snapshotted never gets space back.
+type snapshotted struct{ *smallDisk }
+
+func (snapshotted) Space() (free, total int64, err error) { return 100_000, 3_100_000, nil }
+
+func TestStopsOverwritingIfNoSpaceComesBack(t *testing.T) {
+	d := newSmallDisk(t)
+	guard := diskguard.Start(snapshotted{d}, diskguard.Options{Floor: 200_000, Overwrite: true, Logger: slog.New(slog.DiscardHandler)})
+	defer guard.Close()
+	require.ErrorContains(t, guard.Room(), "gave no space back")
+	left := d.size("kept")
+	time.Sleep(time.Second)
+	require.Equal(t, left, d.size("kept"))
+}

@@ -5,6 +5,7 @@ package picture
 
 import (
 	"encoding/binary"
+	"sync"
 
 	"reel/video/fmp4"
 )
@@ -46,8 +47,15 @@ type Picture struct {
 type progress struct {
 	Picture
 	// open is set once there is a slice, or a trace of one.
-	open, predicted, recoveryPoint, marked bool
+	open, predicted, marked bool
+	// hints came before its first slice.
+	hints
 }
+
+// hints are what the units before a slice say of it.
+type hints struct{ recoveryPoint, sequenceStart bool }
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Assembler turns one track's packets into pictures. Once warm, it allocates nothing.
 type Assembler struct {
@@ -65,9 +73,17 @@ type Assembler struct {
 	timestamp    uint32
 
 	data, packed []byte
+	// borrowed is where data came from. Between pictures a camera holds no buffer.
+	borrowed *[]byte
 	// unitStart is where the unfinished NAL unit starts in data, or negative.
 	unitStart int
 	picture   progress
+	// data[pictureEnd:] and upcoming follow the latest slice. The next slice shows whose they are.
+	pictureEnd int
+	upcoming   hints
+	// Once a picture has come whole, other payload types are known to be something else.
+	payloadType uint8
+	typeKnown   bool
 
 	// awaitingKey is why pictures cannot be decoded until the next key frame.
 	awaitingKey Loss
@@ -91,23 +107,25 @@ func (a *Assembler) takeUnit(info unitInfo, start int) {
 	size := len(a.data) - start
 	binary.BigEndian.PutUint32(a.data[start:], uint32(size-lengthSize))
 	if a.picture.open && a.startsPicture(info) {
-		unit := a.data[start:]
-		a.data = a.data[:start]
+		start -= a.pictureEnd
 		a.finish()
-		a.data, start = append(a.data, unit...), 0
 	}
 	switch info.role {
 	case roleSlice:
 		a.takeSlice(info)
 	case roleLeader:
-		a.picture.recoveryPoint = a.picture.recoveryPoint || info.recoveryPoint
+		a.upcoming.recoveryPoint = a.upcoming.recoveryPoint || info.recoveryPoint
 	case roleVPS, roleSPS, rolePPS:
 		// A camera that repeats its SPS before an intra picture means it as a starting point.
-		a.picture.recoveryPoint = a.picture.recoveryPoint || info.role == roleSPS
-		a.sets.add(info, a.data[start+lengthSize:])
-		a.data = a.data[:start]
+		a.upcoming.sequenceStart = a.upcoming.sequenceStart || info.role == roleSPS
+		// A set that cannot be read stays where it is, as a decoder may do better.
+		if a.sets.add(info, a.data[start+lengthSize:]) {
+			a.data = a.data[:start]
+		}
 	case roleFollower:
-		if !a.picture.open {
+		if a.picture.open && a.pictureEnd == start {
+			a.pictureEnd = len(a.data)
+		} else {
 			a.data = a.data[:start]
 		}
 	default:
@@ -120,8 +138,8 @@ func (a *Assembler) startsPicture(info unitInfo) bool {
 		// The second field of an interlaced frame shares its sample.
 		return info.first && !a.sets.sequence.interlaced
 	}
-	// A PPS may also stand between two slices; if not, the next first slice tells.
-	return info.role == roleDelimiter || info.role == roleLeader || info.role == roleVPS || info.role == roleSPS
+	// SEI and parameter sets may also stand between two slices of one picture.
+	return info.role == roleDelimiter
 }
 
 func (a *Assembler) takeSlice(info unitInfo) {
@@ -135,11 +153,12 @@ func (a *Assembler) takeSlice(info unitInfo) {
 		a.damage(PacketLoss)
 	}
 	if !p.open {
-		p.Key, p.predicted = info.key, !info.intra
+		p.Key, p.predicted, p.hints = info.key, !info.intra, a.upcoming
 	} else if !info.first {
 		p.predicted = p.predicted || !info.intra
 	}
-	p.MayReorder, p.marked = p.MayReorder || info.bidirectional, false
+	p.MayReorder, p.marked = p.MayReorder || info.bidirectional || a.sets.sequence.Reorder > 0, false
+	p.Format, a.pictureEnd, a.upcoming = a.sets.current(), len(a.data), hints{}
 	a.openPicture()
 }
 
@@ -165,31 +184,33 @@ func (a *Assembler) damage(loss Loss) {
 	if a.picture.Loss == "" {
 		a.picture.Loss = loss
 	}
-	a.awaitingKey, a.unitStart, a.data = a.picture.Loss, -1, a.data[:0]
+	a.awaitingKey, a.unitStart, a.data, a.pictureEnd = a.picture.Loss, -1, a.data[:0], 0
 }
 
-// finish passes the picture on. It leaves the bytes beyond len(data) alone.
+// finish passes the picture on, and keeps the units that follow it.
 func (a *Assembler) finish() {
 	p := &a.picture
 	a.markerProved, a.endedByMarker = a.markerProved || p.marked && p.Loss == "", false
-	p.Key = p.Key || p.recoveryPoint && !p.predicted
-	p.Format, p.Data = a.sets.current(), a.data
-	p.MayReorder = p.MayReorder || a.sets.sequence.Reorder > 0 || p.Loss != ""
+	// With intra refresh, a recovery point on a predicted picture is the only start there is.
+	p.Key = p.Key || p.recoveryPoint || p.sequenceStart && !p.predicted
+	p.Data, p.MayReorder = a.data[:a.pictureEnd], p.MayReorder || p.Loss != ""
 	switch {
 	case p.Loss != "":
 	case p.Key && p.Format == nil:
 		p.Loss, a.awaitingKey = NoParameterSets, NoParameterSets
 	case p.Key:
-		p.AfterLoss, a.awaitingKey = a.awaitingKey, ""
+		p.AfterLoss, a.awaitingKey, a.typeKnown = a.awaitingKey, "", true
 	default:
 		p.Loss = a.awaitingKey
 	}
 	p.WithSets, a.lastFormat = p.Key || p.Format != a.lastFormat, p.Format
 	a.emit(&p.Picture)
 
-	const keptCapacity = 2 << 20
-	if a.data = a.data[:0]; cap(a.data) > keptCapacity && len(p.Data) < keptCapacity/16 && p.Key {
-		a.data = nil
+	a.data, a.pictureEnd = append(a.data[:0], a.data[a.pictureEnd:]...), 0
+	if len(a.data) == 0 && a.borrowed != nil {
+		*a.borrowed = a.data
+		buffers.Put(a.borrowed)
+		a.data, a.borrowed = nil, nil
 	}
 	*p = progress{Picture: Picture{Timestamp: p.Timestamp}}
 }

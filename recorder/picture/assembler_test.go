@@ -132,6 +132,31 @@ func TestMarkerOnEverySliceIsNotBelieved(t *testing.T) {
 	require.Equal(t, []int{30, 30, 30, 30, 30}, sizes)
 }
 
+func TestUnitsAndPacketsAmongTheSlices(t *testing.T) {
+	sei, recoveryPoint := []byte{6, 5, 1, 9, 0x80}, []byte{6, 6, 1, 0x84, 0x80}
+	var s sender
+	for number := range 4 {
+		units := [][]byte{card.SPS(), card.PPS(), slice(false, true, 9, 1), card.SPS(), sei, slice(false, false, 9, 1)}
+		if number == 0 {
+			units = slices.Insert(units, 2, recoveryPoint)
+		}
+		s.send(number, units, 1400, true)
+		s.send(number, [][]byte{[]byte("<?xml")}, 1400, true)
+		s.packets[len(s.packets)-1].PayloadType = 107
+	}
+	s.packets = slices.Delete(s.packets, 7, 8) // until a picture has come, any payload type may be the video
+	var got []Picture
+	a := NewAssembler(fmp4.H264, nil, func(p *Picture) {
+		got = append(got, Picture{Loss: p.Loss, Key: p.Key, Data: make([]byte, len(p.Data))})
+	})
+	for i := range s.packets {
+		s.packets[i].Sequence = uint16(i)
+		a.Push(&s.packets[i])
+	}
+	delta := Picture{Data: make([]byte, 39)}
+	require.Equal(t, []Picture{{Key: true, Data: make([]byte, 48)}, delta, delta, delta}, got)
+}
+
 func TestAssemblyAllocatesNothing(t *testing.T) {
 	var s sender
 	s.send(0, [][]byte{card.SPS(), card.PPS(), slice(true, true, 70_000, 1)}, 1400, true)

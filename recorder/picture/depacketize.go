@@ -18,14 +18,15 @@ var startCode = []byte{0, 0, 1}
 
 // Push takes the next packet, and does not keep it.
 func (a *Assembler) Push(packet *rtpread.Packet) {
-	if !a.inSequence(packet) {
+	foreign := a.typeKnown && packet.PayloadType != a.payloadType
+	if foreign && packet.SSRC != a.ssrc || !a.inSequence(packet) || foreign {
 		return
 	}
 	if a.picture.open && packet.Timestamp != a.picture.Timestamp {
 		a.abandonFragment()
 		a.finish()
 	}
-	a.timestamp = packet.Timestamp
+	a.timestamp, a.payloadType = packet.Timestamp, packet.PayloadType
 	payload, size := packet.Payload, a.syntax.headerSize
 	switch {
 	case len(payload) <= size:
@@ -98,6 +99,10 @@ func (a *Assembler) pushFragment(payload []byte) {
 }
 
 func (a *Assembler) beginUnit() {
+	if a.data == nil {
+		a.borrowed = buffers.Get().(*[]byte)
+		a.data = *a.borrowed
+	}
 	a.unitStart = len(a.data)
 	a.data = append(a.data, 0, 0, 0, 0)
 }

@@ -70,18 +70,20 @@ func (p *parameterSets) addFromSDP(parameters map[string]string) {
 	p.ppsOutdated = true
 }
 
-// add ignores a set that cannot be used.
-func (p *parameterSets) add(info unitInfo, unit []byte) {
+// add reports whether the set can be used.
+func (p *parameterSets) add(info unitInfo, unit []byte) bool {
 	if unit = bytes.TrimRight(unit, "\x00"); len(unit) > maxSetSize {
-		return
+		return false
 	}
 	switch {
 	case info.role == roleVPS && !bytes.Equal(unit, p.vps):
 		p.vps, p.changed = bytes.Clone(unit), true
 	case info.role == roleSPS && !bytes.Equal(unit, p.sps):
-		if sequence, err := parseSPS(p.codec, unit); err == nil {
-			p.sps, p.sequence, p.changed, p.ppsOutdated = bytes.Clone(unit), sequence, true, true
+		sequence, err := parseSPS(p.codec, unit)
+		if err != nil {
+			return false
 		}
+		p.sps, p.sequence, p.changed, p.ppsOutdated = bytes.Clone(unit), sequence, true, true
 	case info.role == rolePPS:
 		if p.ppsOutdated || len(p.pps) > maxPPS {
 			p.pps, p.ppsOutdated = map[uint32][]byte{}, false
@@ -90,6 +92,7 @@ func (p *parameterSets) add(info unitInfo, unit []byte) {
 			p.pps[info.id], p.changed = bytes.Clone(unit), true
 		}
 	}
+	return true
 }
 
 // current is nil while the sets are incomplete. It is the same pointer for as long as their content is.

@@ -97,6 +97,17 @@ func TestFramesKeepTheirTrueTimeAndSpacing(t *testing.T) {
 	}
 }
 
+func TestClockAtQuiteTheWrongRate(t *testing.T) {
+	for _, percent := range []time.Duration{20, 1, -2, -50} {
+		frames := scene{length: time.Hour, step: 40 * time.Millisecond, clock: func(at time.Duration) time.Duration { return at / 100 * percent }}.play()
+		for _, f := range frames[len(frames)/12:] {
+			if f.restart || f.error().Abs() > time.Second {
+				require.Failf(t, "never caught up", "at %d%%, %+v is %s off", percent, f, f.error())
+			}
+		}
+	}
+}
+
 func TestTimestampsThatNeverMove(t *testing.T) {
 	frames := scene{length: 5 * time.Minute, step: 100 * time.Millisecond, clock: func(at time.Duration) time.Duration { return -at }}.play()
 	for i, f := range frames[1:] {

@@ -41,7 +41,9 @@ type Track struct {
 	observed  int64
 	timestamp uint32
 	count     int64 // timestamp, unwrapped
-	splice    int64
+	// Media time is base, plus the counts since baseCount at pace.
+	base, baseCount int64
+	pace            pace
 
 	newest, newestAt int64
 	// step is the time per frame; sinceNewest counts the frames that share the last advance.
@@ -61,12 +63,12 @@ type Track struct {
 
 // NewTrack takes the track's RTP clock rate.
 func NewTrack(rate uint32) *Track {
-	return &Track{rate: int64(rate), step: defaultStep, lead: math.MinInt64, earlierLead: math.MinInt64}
+	return &Track{rate: int64(rate), pace: pace{factor: 1}, step: defaultStep, lead: math.MinInt64, earlierLead: math.MinInt64}
 }
 
 func (t *Track) mediaTime(timestamp uint32) (count, media int64) {
 	count = t.count + int64(int32(timestamp-t.timestamp))
-	return count, count/t.rate*Second + count%t.rate*Second/t.rate + t.splice
+	return count, t.base + int64(math.Round(float64(count-t.baseCount)*Second/float64(t.rate)*t.pace.factor))
 }
 
 // Observe returns the media time of a frame.
@@ -87,6 +89,9 @@ func (t *Track) Observe(timestamp uint32, at Arrival, mayReorder bool) (media in
 		t.newest, t.newestAt, t.sinceNewest = media, now, 0
 	}
 	if now >= t.windowEnd {
+		if t.settled && t.pace.judge(t.lead-t.earlierLead, now-t.windowEnd+leadWindow) {
+			t.base, t.baseCount = media, t.count
+		}
 		t.lead, t.earlierLead, t.windowEnd, t.settled = math.MinInt64, t.lead, now+leadWindow, true
 	}
 	t.lead = max(t.lead, media-now)
@@ -130,13 +135,16 @@ func (t *Track) spliceAt(media, now int64) int64 {
 	// A camera whose timestamps never move gets its pace from arrival alone.
 	t.step += (min(elapsed, Second) - t.step) / 8
 	correction := t.newest + advance - media
-	t.splice += correction
+	t.base += correction
 	t.Jumps++
 	return media + correction
 }
 
 // Lead is media time less arrival time for the least delayed of the recent frames.
 func (t *Track) Lead() int64 { return max(t.lead, t.earlierLead) }
+
+// Pace is what the camera's time spans are multiplied by, which is 1 unless its clock runs at quite the wrong rate.
+func (t *Track) Pace() float64 { return t.pace.factor }
 
 // Step is the present time per frame.
 func (t *Track) Step() int64 { return t.step }

@@ -1,10 +1,13 @@
 package local
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"sync"
 	"time"
+
+	"reel/store"
 )
 
 const commitInterval = time.Second
@@ -18,7 +21,8 @@ type committer struct {
 	writers map[*writer]struct{}
 }
 
-func startCommitter(f *flusher) *committer {
+// startCommitter asks present before each round. Open files outlive their volume's unmounting, so writes would not tell.
+func startCommitter(f *flusher, present func() error) *committer {
 	c := &committer{flusher: f, writers: map[*writer]struct{}{}}
 	quit, done := make(chan struct{}), make(chan struct{})
 	c.stop = sync.OnceFunc(func() { close(quit); <-done })
@@ -31,11 +35,24 @@ func startCommitter(f *flusher) *committer {
 			case <-quit:
 				return
 			case <-ticker.C:
-				c.commit(c.openWriters()...)
+				c.commitAll(present)
 			}
 		}
 	}()
 	return c
+}
+
+func (c *committer) commitAll(present func() error) {
+	writers := c.openWriters()
+	if len(writers) == 0 {
+		return
+	}
+	if err := present(); errors.Is(err, store.ErrUnavailable) {
+		for _, w := range writers {
+			_ = w.fail(err) // it returns the same error
+		}
+	}
+	c.commit(writers...)
 }
 
 func (c *committer) add(w *writer) {

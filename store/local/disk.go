@@ -124,6 +124,11 @@ func (d disk) sync(path string) error {
 	return d.onFile(OpSync, path, os.O_RDONLY, unix.Fdatasync)
 }
 
+// startWriteBack is only a hint: it promises nothing, and a failure shows in the next sync.
+func startWriteBack(path string) {
+	_ = disk{}.onFile(OpSync, path, os.O_RDONLY, func(fd int) error { return unix.SyncFileRange(fd, 0, 0, unix.SYNC_FILE_RANGE_WRITE) })
+}
+
 func (d disk) syncFileSystem(path string) error {
 	return d.onFile(OpSyncAll, path, os.O_RDONLY, unix.Syncfs)
 }

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"path/filepath"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -68,7 +69,10 @@ func (f *flusher) run(batch *flushBatch) {
 	group.SetLimit(4 * maxSingleFlushes)
 	for path := range batch.results {
 		group.Go(func() error {
-			err := ignoreMissing(f.disk.sync(path)) // truncation may have removed it
+			err := f.disk.sync(path)
+			if filepath.Base(path) != stateFile {
+				err = ignoreMissing(err) // truncation may have removed it
+			}
 			mutex.Lock()
 			defer mutex.Unlock()
 			results[path] = err

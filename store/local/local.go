@@ -93,7 +93,7 @@ func Open(root string, options Options) (*Store, error) {
 		s.chunkSize = defaultChunkSize
 	}
 	s.flusher = &flusher{disk: s.disk, root: root}
-	s.committer = startCommitter(s.flusher)
+	s.committer = startCommitter(s.flusher, func() error { return s.identify(false) })
 	// A volume that is away now may come back, so only a folder that can never work is refused.
 	if err := s.identify(false); err != nil && !errors.Is(err, store.ErrUnavailable) {
 		return nil, errors.Join(err, s.Close())

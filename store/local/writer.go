@@ -12,16 +12,20 @@ import (
 	"reel/store"
 )
 
+// A writer that is this far ahead of its commits has the disk start early, so that a flush has little left to wait for.
+const writeBackSize = 8 << 20
+
 type writer struct {
 	*stream
 
 	// Used by the appending goroutine only.
-	offset    int64
-	epoch     int64
-	chunk     *os.File
-	chunkEnd  int64
-	remaining [][]byte
-	fitting   [][]byte
+	offset      int64
+	epoch       int64
+	writtenBack int64
+	chunk       *os.File
+	chunkEnd    int64
+	remaining   [][]byte
+	fitting     [][]byte
 
 	// committing is read-locked through a commit, which cutting back must not overlap.
 	committing   sync.RWMutex
@@ -97,6 +101,10 @@ func (w *writer) append(parts [][]byte, end int64) error {
 		return errors.Join(err, w.state.access(func(words *stateWords) { words.intent.Store(w.offset) }))
 	}
 	w.offset = end
+	if w.chunk != nil && end-max(w.writtenBack, w.durable.Load()) >= writeBackSize {
+		w.writtenBack = end
+		go startWriteBack(w.chunk.Name())
+	}
 	return w.state.access(func(words *stateWords) { words.tail.Store(end) })
 }
 

@@ -132,7 +132,7 @@ func (h *history) record(st store.Store, crashed *atomic.Bool) {
 		require.True(h.t, errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EIO), "%v", err)
 		return
 	}
-	defer writer.Close(ctx) //nolint:errcheck // faults are injected
+	defer writer.Close(ctx) // it fails too, after an injected fault
 	h.next += 30
 	for err == nil && !crashed.Load() {
 		switch h.random.IntN(14) {

@@ -57,6 +57,11 @@ func TestDamageIsFoundAndMended(t *testing.T) {
 		"IndexLost": {func(t *testing.T, f files) {
 			require.NoError(t, os.RemoveAll(filepath.Dir(f.index)))
 		}, "the index cannot be opened", false, frames},
+		"SideFilesDamaged": {func(t *testing.T, f files) {
+			overwrite(t, filepath.Join(filepath.Dir(f.runs), "state"), 0, garbage)
+			overwrite(t, filepath.Join(filepath.Dir(f.data), "tags.json"), 0, garbage)
+			require.NoError(t, os.Truncate(f.data, f.offsets[25]+30))
+		}, "ends inside the frame", false, 25},
 		"BadFrame": {func(t *testing.T, f files) {
 			overwrite(t, f.data, f.offsets[10], garbage)
 		}, "are damaged", true, frames - 2},

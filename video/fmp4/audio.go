@@ -18,7 +18,8 @@ type Audio struct {
 }
 
 func (a *Audio) sampleEntry() mp4.Box {
-	name, config := "mp4a", mp4.Box(nil)
+	name := "mp4a"
+	var config mp4.Box
 	switch a.Codec {
 	case Opus:
 		name, config = "Opus", &mp4.DopsBox{OutputChannelCount: byte(a.Channels), InputSampleRate: a.SampleRate}
