@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -13,7 +11,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 
 	"reel/index"
 	"reel/internal/reeltest"
@@ -97,15 +94,5 @@ func (m *month) chill(t *testing.T) {
 	_, uri, _ := strings.Cut(m.st.Env[0], "=")
 	folder, _, err := connect.Folder(uri)
 	require.NoError(t, err)
-	require.NoError(t, filepath.WalkDir(filepath.Join(folder, m.st.Scope), func(path string, _ fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		return unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED)
-	}))
+	reeltest.Evict(t, filepath.Join(folder, m.st.Scope))
 }

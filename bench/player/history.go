@@ -1,20 +1,15 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 
 	"reel/internal/reeltest"
 	"reel/internal/reeltest/browser"
@@ -51,7 +46,7 @@ func measureHistory(t *testing.T, st reeltest.Store, row func(string, []time.Dur
 		row("Month's timeline, new server and cold cache", repeat(func(int) time.Duration {
 			m.server.Stop(t)
 			m.server = m.server.Again(t)
-			evict(t, folder)
+			reeltest.Evict(t, folder)
 			return m.timeline()
 		}))
 	}
@@ -62,7 +57,7 @@ func measureHistory(t *testing.T, st reeltest.Store, row func(string, []time.Dur
 	row("Seek to picture, 1080p", repeat(m.seek))
 	if isFolder {
 		row("Seek to picture, 1080p, cold cache", repeat(func(round int) time.Duration {
-			evict(t, folder)
+			reeltest.Evict(t, folder)
 			return m.seek(round + 15)
 		}))
 	}
@@ -108,19 +103,4 @@ func (m *month) seek(round int) time.Duration {
 	})
 	clicked := browser.Shown{UnixMilli: browser.Eval[float64](m.page, "clicked")}
 	return shown[slices.IndexFunc(shown, isTarget)].At().Sub(clicked.At())
-}
-
-// evict drops a folder's files from the page cache.
-func evict(t *testing.T, folder string) {
-	require.NoError(t, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
-		}
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		return errors.Join(file.Sync(), unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED))
-	}))
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -15,9 +14,6 @@ import (
 	"reel/store/local"
 	"reel/store/pravega"
 )
-
-// DefaultController is where the GStreamer elements look unless told otherwise.
-const DefaultController = "tcp://127.0.0.1:9090"
 
 // Options may all be left zero.
 type Options struct {
@@ -39,25 +35,12 @@ func Open(ctx context.Context, uri string, options Options) (store.Store, error)
 	if isFolder {
 		opened, err = local.Open(folder, local.Options{ID: options.FolderID})
 	} else {
-		settings := pravega.Options{KeycloakFile: options.KeycloakFile, Logger: options.Logger}
-		if uri == DefaultController {
-			settings.Dial = dialWithAdvice
-		}
-		opened, err = pravega.Open(ctx, uri, settings)
+		opened, err = pravega.Open(ctx, uri, pravega.Options{KeycloakFile: options.KeycloakFile, Logger: options.Logger})
 	}
 	if err != nil {
 		return nil, err
 	}
 	return opened, nil
-}
-
-// dialWithAdvice helps those who never meant to use Pravega.
-func dialWithAdvice(ctx context.Context, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w (to use a folder instead of Pravega, set PRAVEGA_CONTROLLER_URI=file:///path/to/folder)", err)
-	}
-	return conn, nil
 }
 
 // Folder returns the folder of an embedded store's URI.
