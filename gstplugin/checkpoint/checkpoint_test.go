@@ -39,7 +39,7 @@ func TestTheStoredFormIsTheOriginalsCBOR(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	seed, err := State{1, 2, &Source{"a/b", 3}, map[string]Mark{"a/c": {4, 5}}}.Encode()
+	seed, err := State{1, 2, &Source{"a/b", 3}, map[string]Mark{"a/c": {4, 5, true}}}.Encode()
 	require.NoError(f, err)
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, value []byte) {

@@ -118,7 +118,7 @@ func (c *Checkpointer) Begin(ctx context.Context, first *Buffer) error {
 	}
 	state := State{ResumeAt: uint64(first.Time), Marks: map[string]Mark{}}
 	for _, output := range c.pipeline.Outputs {
-		state.Marks[output.name.String()] = Mark{Offset: output.snapshot().tail}
+		state.Marks[output.name.String()] = Mark{Offset: output.snapshot().tail, Initial: true}
 	}
 	if first.copied() && c.pipeline.Source != "" {
 		state.Source = &Source{c.pipeline.Source, first.SourceOffset}

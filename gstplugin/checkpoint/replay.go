@@ -46,6 +46,9 @@ func (o *Output) resume(ctx context.Context, mark *Mark, from index.Time) (index
 	o.mutex.Lock()
 	o.progress = progress{tail: tail}
 	o.mutex.Unlock()
+	if mark != nil && mark.Initial && mark.Offset >= tail {
+		return from, nil // whatever it holds is not this pipeline's
+	}
 	if err := o.writer.Flush(ctx); err != nil {
 		return 0, err
 	}
@@ -144,7 +147,7 @@ func (o *Output) passOver(ctx context.Context, buffer *Buffer) (held bool, err e
 	exact := buffer.copied() && r.mark != nil
 	if !exact {
 		held = r.holdsTime(buffer.Time)
-	} else if held = buffer.SourceEnd <= r.mark.Copied; !held {
+	} else if held = buffer.SourceEnd <= r.mark.Copied && !o.endsBefore(buffer.Time); !held {
 		if held, err = r.holdsFrame(ctx, buffer); held {
 			o.advance(buffer, r.stored.Offset(), r.stored.Offset())
 		}
@@ -159,6 +162,13 @@ func (o *Output) passOver(ctx context.Context, buffer *Buffer) (held bool, err e
 	}
 	o.endReplay()
 	return false, nil
+}
+
+// endsBefore shows up a source that was removed and recorded anew, whose offsets start again.
+func (o *Output) endsBefore(t index.Time) bool {
+	// The last record may be that of a frame that was never stored, so the frames are asked too.
+	end, times := o.writer.NotBefore(), o.replay.times
+	return end != 0 && end <= t && (len(times) == 0 || times[len(times)-1] < t)
 }
 
 func (r *replay) holdsTime(t index.Time) bool {

@@ -42,6 +42,8 @@ type Mark struct {
 	Offset int64 `cbor:"offset"`
 	// Copied is the offset in the source that Offset corresponds to, or zero.
 	Copied int64 `cbor:"copied,omitempty"`
+	// Initial says that the pipeline wrote nothing before Offset.
+	Initial bool `cbor:"initial,omitempty"`
 }
 
 // Encode gives the table's value.

@@ -15,7 +15,7 @@ var errNoKeyFrame = errors.New("it holds data but no key frame with a timestamp;
 // locate finds the offset and the time at which to start, and waits if there is no such place yet.
 func (p *Playhead) locate(ctx context.Context, start Start) (index.Record, error) {
 	if start.Frame != nil {
-		if record, found, err := p.keyFrameFor(ctx, *start.Frame); err != nil || found {
+		if record, found, err := p.keyFrameFor(ctx, *start.Frame, start.Time); err != nil || found {
 			return record, err
 		}
 	}
@@ -60,7 +60,8 @@ func (p *Playhead) locate(ctx context.Context, start Start) (index.Record, error
 }
 
 // keyFrameFor finds nothing if the offset is past the data, which must then be another recording's.
-func (p *Playhead) keyFrameFor(ctx context.Context, offset int64) (record index.Record, found bool, err error) {
+// One that has grown past the offset shows by its times, so the start is never later than that for t.
+func (p *Playhead) keyFrameFor(ctx context.Context, offset int64, t index.Time) (record index.Record, found bool, err error) {
 	view, err := p.reader.View(ctx)
 	if err != nil || offset > view.Data.Tail {
 		return record, false, err
@@ -76,6 +77,14 @@ func (p *Playhead) keyFrameFor(ctx context.Context, offset int64) (record index.
 	key, found, err := index.Find(view.Before(ctx, at.Number+1), func(e index.Entry) bool { return e.Flags != 0 })
 	if !found || !key.Flags.Has(index.RandomAccess) {
 		key.Record = index.Record{Offset: offset, Time: at.Time}
+	}
+	if err == nil && t != 0 && t < key.Time {
+		var byTime index.Entry
+		if byTime, err = view.Seek(ctx, t); err == nil && byTime.Offset < key.Offset {
+			key = byTime
+		} else if errors.Is(err, video.ErrNoVideo) {
+			err = nil
+		}
 	}
 	return key.Record, true, err
 }

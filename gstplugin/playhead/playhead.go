@@ -40,8 +40,8 @@ const (
 type Start struct {
 	Mode StartMode
 	Time index.Time
-	// Frame, if set, is the offset of a frame to be read again. It overrides the
-	// rest: reading begins at the key frame that it depends on.
+	// Frame, if set, is the offset of a frame to be read again. Reading begins at
+	// the key frame that it depends on, unless Time calls for an earlier one.
 	Frame *int64
 }
 
