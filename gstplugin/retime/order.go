@@ -63,11 +63,15 @@ func (o *order) isBFrame(in Timing, t index.Time) bool {
 	known := sorted[:min(o.count, reorderDepth)]
 	slices.Sort(known)
 	at, taken := slices.BinarySearch(known, t)
-	if taken || at == 0 {
+	if taken {
 		return false
 	}
 	if in.DTS != None && o.in.DTS != None {
-		return in.DTS >= o.in.DTS
+		// A stream that starts with an open group has B-frames from before its first picture.
+		return in.DTS >= o.in.DTS && (at > 0 || in.DTS > o.in.DTS && in.DTS <= in.PTS)
+	}
+	if at == 0 {
+		return false
 	}
 	if o.reorders || o.count < reorderDepth {
 		return true

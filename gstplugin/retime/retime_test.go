@@ -84,6 +84,14 @@ func TestBFramesKeepTheirTiming(t *testing.T) {
 	})
 }
 
+func TestAnOpenGroupAtTheStartKeepsItsTiming(t *testing.T) {
+	converter := Converter{Mode: TAI}
+	for i, picture := range []uint64{4, 2, 3, 7, 5, 6} {
+		in := Timing{tai2024 + picture*frameGap, tai2024 + uint64(i)*frameGap, i > 0}
+		assert.Equal(t, in, convert(t, &converter, in))
+	}
+}
+
 func TestKeyFramesAndDecodeTimesNeverFall(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		converter := Converter{Mode: rapid.SampledFrom([]Mode{TAI, StartAtFixedTime}).Draw(t, "mode")}
