@@ -127,11 +127,21 @@ func (c *Caller) change(ctx context.Context, key string, edit func(former *Accou
 			return nil, err
 		case next != nil && !own.Administer(next.Roles):
 			return nil, fmt.Errorf("%w: you can give roles only in scopes where you are an admin", respond.ErrForbidden)
-		case former == nil && len(accounts) >= mostAccounts:
+		case former == nil && countAccounts(accounts) >= mostAccounts:
 			return nil, fmt.Errorf("the list of accounts is %w (at most %d)", store.ErrTooLarge, mostAccounts)
 		}
 		return map[string]*Account{key: next}, nil
 	})
+}
+
+// countAccounts leaves out ended sessions, which any viewer can add to.
+func countAccounts(accounts map[string]*Account) (count int) {
+	for _, account := range accounts {
+		if account.Kind != endedSession {
+			count++
+		}
+	}
+	return count
 }
 
 func errTaken(account *Account) error {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"reel/internal/api"
 	"reel/internal/client"
 	"reel/internal/manifest"
+	"reel/internal/respond"
 )
 
 type getCommand struct {
@@ -78,7 +80,9 @@ func (c *getCommand) fetch(in *invocation) (found []api.Resource, named bool, er
 			path = client.Path(kind.Noun() + "s")
 		}
 		var some []api.Resource
-		if err := c.call(in, http.MethodGet, path, nil, &some); err != nil {
+		err := c.call(in, http.MethodGet, path, nil, &some)
+		// A viewer may list cameras, but not pipelines.
+		if err != nil && (kind == kinds[0] || !errors.Is(err, respond.ErrForbidden)) {
 			return nil, false, err
 		}
 		found = append(found, some...)

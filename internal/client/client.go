@@ -84,6 +84,9 @@ func (c Client) send(ctx context.Context, method, path, contentType string, body
 		if json.NewDecoder(reply.Body).Decode(&problem) != nil || problem.Error == "" {
 			return fmt.Errorf("the server at %s answered %s", request.URL.Host, reply.Status)
 		}
+		if reply.StatusCode == http.StatusForbidden {
+			return respond.Because(respond.ErrForbidden, "%s", problem.Error)
+		}
 		return errors.New(problem.Error)
 	}
 	if result == nil {

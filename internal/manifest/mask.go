@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
+
+	"reel/recorder/rtsp"
 )
 
 // Mask stands in for a password. Sent back, it means "as it was".
@@ -11,9 +13,8 @@ const Mask = "xxxxx"
 
 var (
 	secretName = regexp.MustCompile(`(?i)pass|pwd|token|secret|credential|key$`)
-	// In these, the second group is the password.
-	urlPassword     = regexp.MustCompile(`(://[^\s:/]*:)(\S+)@`)
-	secretParameter = regexp.MustCompile(`(?i)((?:pass(?:word|wd|phrase)?|pwd|-pw|token|secret|key|auth)=)([^&;\s]+)`)
+	// The second group is the password.
+	urlPassword = regexp.MustCompile(`(://[^\s:/]*:)(\S+)@`)
 )
 
 // MaskText hides what looks like a password in a URL, a command or a line of output.
@@ -27,7 +28,7 @@ func MaskText(text string) string {
 }
 
 func replacePasswords(text string, replace func(password string) string) string {
-	for _, pattern := range []*regexp.Regexp{urlPassword, secretParameter} {
+	for _, pattern := range []*regexp.Regexp{urlPassword, rtsp.SecretParameter} {
 		text = pattern.ReplaceAllStringFunc(text, func(match string) string {
 			at := pattern.FindStringSubmatchIndex(match)
 			return match[:at[4]] + replace(match[at[4]:at[5]]) + match[at[5]:]
@@ -99,7 +100,7 @@ func maskURL(text string) string {
 			text = scheme + "://" + user + ":" + Mask + rest[at:]
 		}
 	}
-	return secretParameter.ReplaceAllString(text, "${1}"+Mask)
+	return rtsp.SecretParameter.ReplaceAllString(text, "${1}"+Mask)
 }
 
 // Masked is a copy that is safe to show.

@@ -98,7 +98,7 @@ func (r *Registry) plan(all manifest.Set, wanted []*manifest.Resource, allow fun
 		}
 	}
 	var problems []error
-	changes, results := changeSet{}, make([]Result, len(wanted))
+	before, changes, results := maps.Clone(all), changeSet{}, make([]Result, len(wanted))
 	for i, resource := range wanted {
 		id, former := resource.ID(), all[resource.ID()]
 		resource, err := resource.Unmasked(former)
@@ -118,7 +118,7 @@ func (r *Registry) plan(all manifest.Set, wanted []*manifest.Resource, allow fun
 			changes[key(id)] = resource
 		}
 	}
-	if problems = append(problems, secondWriters(all, wanted)...); len(problems) > 0 {
+	if problems = slices.Concat(problems, secondWriters(all, wanted), brokenLogins(before, all, wanted)); len(problems) > 0 {
 		return nil, nil, manifest.Join(problems)
 	}
 	for i := range results {
@@ -127,6 +127,26 @@ func (r *Registry) plan(all manifest.Set, wanted []*manifest.Resource, allow fun
 		}
 	}
 	return changes, results, nil
+}
+
+// brokenLogins refuses a secret that would stop a camera which works now.
+func brokenLogins(before, all manifest.Set, wanted []*manifest.Resource) (problems []error) {
+	for _, secret := range wanted {
+		if secret.Kind != manifest.KindSecret || before[secret.ID()] == nil {
+			continue
+		}
+		for _, id := range Users(all, secret.ID()) {
+			if id.Kind != manifest.KindCamera || before[id] == nil {
+				continue
+			}
+			_, formerErr := before[id].Recorders(before)
+			if _, err := all[id].Recorders(all); err != nil && formerErr == nil {
+				problems = append(problems, secret.Problem("data", "this would stop %v", err))
+				break
+			}
+		}
+	}
+	return problems
 }
 
 // secondWriters blames the newcomer, whose manifest is at hand.
@@ -152,7 +172,11 @@ func secondWriters(all manifest.Set, wanted []*manifest.Resource) (problems []er
 			field = "spec.env"
 		}
 		for _, stream := range all[resource.ID()].Streams() {
-			if first, taken := writers[stream]; taken {
+			if writer, taken := writers[stream]; taken {
+				first := writer.String()
+				if writer.Scope != resource.ID().Scope {
+					first = "a pipeline in another scope"
+				}
 				problems = append(problems, respond.Because(store.ErrConflict, "%v", resource.Problem(field, "%s already writes stream %s: choose another stream, or stop that one", first, stream)))
 				break
 			}

@@ -67,12 +67,13 @@ func unescape(text string) string {
 	return text
 }
 
-// Some cameras take credentials in the path or the query.
-var secretParameter = regexp.MustCompile(`(?i)((?:pass(?:word|wd)?|pwd|token|secret|key|auth)=)[^&/;]*`)
+// SecretParameter finds a password that is given as name=value, as some cameras
+// take it in the path or the query. Its second group is the password.
+var SecretParameter = regexp.MustCompile(`(?i)((?:pass(?:word|wd|phrase)?|pwd|-pw|token|secret|key|auth)=)([^&;\s]+)`)
 
 // String is the URL, less anything that looks like a password.
 func (t Target) String() string {
-	return secretParameter.ReplaceAllString(t.URL.String(), "${1}xxxxx")
+	return SecretParameter.ReplaceAllString(t.URL.String(), "${1}xxxxx")
 }
 
 // Format keeps the password out of every way of printing a Target.
