@@ -97,8 +97,9 @@ func (r rig) killAtRandom(pipeline, output string, limit int64) {
 	slices.Sort(goals)
 	for _, goal := range goals {
 		process := r.start(pipeline)
-		if r.awaitTail(output, goal); r.tail(output) < limit {
-			r.awaitTail(output, r.tail(output)+1)
+		r.awaitTail(output, goal)
+		if tail := r.tail(output); tail < limit {
+			r.awaitTail(output, tail+1)
 		}
 		process.Kill()
 	}
@@ -146,7 +147,7 @@ func TestATranscoderKilledAtRandomLosesNoPicture(t *testing.T) {
 		repeats int
 	}{
 		// With h264parse, caps change twice in a row, which trips a race in GStreamer 1.22's mp4mux.
-		"remuxed":  {"qtdemux ! video/x-h264 ! " + paced + toMP4, 0},
+		"remuxed":  {"qtdemux ! " + paced + "video/x-h264 ! " + toMP4, 0},
 		"encoded":  {"decodebin ! " + paced + encoder(0) + " ! " + toMP4, 8 * 12}, // at most 8 for each kill
 		"B-frames": {"decodebin ! " + paced + encoder(2) + " ! " + toMP4, 8 * 12},
 	} {
