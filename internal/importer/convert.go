@@ -2,6 +2,7 @@ package importer
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -24,7 +25,7 @@ const (
 )
 
 // converter turns a file into the frames that the recorder would have stored. The
-// same file and start always give the same bytes, which resuming relies on.
+// same file, start and extents always give the same bytes, which resuming relies on.
 type converter struct {
 	*source
 	start index.Time
@@ -32,6 +33,8 @@ type converter struct {
 	read int64
 
 	pictures, sounds lookahead
+	// extents are those that have not been begun.
+	extents []extent
 	// origin is the file's time of the first picture, and shift takes the file's ticks to TAI's.
 	started bool
 	origin  time.Duration
@@ -55,21 +58,42 @@ type lookahead struct {
 	cursor *mp4file.Cursor
 	sample mp4file.Sample
 	err    error
+	// It also ends when it has shown limit samples.
+	shown, limit int64
+}
+
+func (l *lookahead) extend(file *mp4file.File, limit int64) {
+	if l.limit = limit; errors.Is(l.err, io.EOF) {
+		l.advance(file)
+	}
 }
 
 func (l *lookahead) advance(file *mp4file.File) {
+	if l.shown >= l.limit {
+		l.err = io.EOF
+		return
+	}
+	l.shown++
 	if l.sample, l.err = l.cursor.Next(); file.Ended(l.err) {
 		l.err = io.EOF
 	}
 }
 
-func newConverter(s *source, start index.Time) *converter {
-	c := &converter{source: s, start: start, pictures: lookahead{cursor: s.picture.Samples()}, sounds: lookahead{err: io.EOF}}
-	if c.pictures.advance(s.File); s.sound != nil {
+// newConverter takes the file to end at each extent in turn, as a last frame differs from one in the middle.
+func newConverter(s *source, start index.Time, extents ...extent) *converter {
+	c := &converter{source: s, start: start, extents: extents, pictures: lookahead{cursor: s.picture.Samples(), err: io.EOF}, sounds: lookahead{err: io.EOF}}
+	if s.sound != nil {
 		c.sounds.cursor = s.sound.Samples()
-		c.sounds.advance(s.File)
 	}
 	return c
+}
+
+func (c *converter) hasPicture() bool {
+	for ; errors.Is(c.pictures.err, io.EOF) && len(c.extents) > 0; c.extents = c.extents[1:] {
+		c.pictures.extend(c.File, c.extents[0].Pictures)
+		c.sounds.extend(c.File, c.extents[0].Sounds)
+	}
+	return c.pictures.err == nil
 }
 
 func (c *converter) ticks(fileTicks int64) int64 {
@@ -78,7 +102,7 @@ func (c *converter) ticks(fileTicks int64) int64 {
 
 // next returns a buffer that is valid until the next call, or io.EOF.
 func (c *converter) next() (video.Buffer, error) {
-	for c.pictures.err == nil {
+	for c.hasPicture() {
 		sample := c.pictures.sample
 		c.pictures.advance(c.File)
 		c.read += int64(sample.Size)

@@ -62,7 +62,7 @@ func surveyAll(ctx context.Context, paths []string, byCreation bool) ([]survey, 
 	}
 	surveys := make([]survey, len(files))
 	for i, path := range files {
-		if surveys[i], err = surveyFile(path); err == nil && byCreation && surveys[i].created.IsZero() {
+		if surveys[i], err = surveyFile(path, wholeFile); err == nil && byCreation && surveys[i].created.IsZero() {
 			err = fmt.Errorf("%w start: the file does not say when it was made, so give --start", store.ErrInvalid)
 		}
 		if err != nil {

@@ -22,13 +22,14 @@ func FuzzConvert(f *testing.F) {
 	path := filepath.Join(f.TempDir(), "in.mp4")
 	f.Fuzz(func(t *testing.T, content []byte) {
 		require.NoError(t, os.WriteFile(path, content, 0o600))
-		if _, err := surveyFile(path); err != nil {
+		found, err := surveyFile(path, wholeFile)
+		if err != nil {
 			return
 		}
 		s, err := openSource(path)
 		require.NoError(t, err)
 		defer s.handle.Close()
-		for c := newConverter(s, 1e18); ; {
+		for c := newConverter(s, 1e18, found.extent); ; {
 			buffer, err := c.next()
 			if err != nil {
 				return

@@ -119,6 +119,7 @@ func (j *job) importFile(ctx context.Context, file *survey, start index.Time) (R
 	if err == nil && !begun {
 		p, err = j.place(start)
 	}
+	p.include(file)
 	result := Result{Path: file.path, Covers: video.Interval{Begin: p.Start, End: p.End}, Notes: file.notes}
 	if err != nil || p.End != 0 {
 		return result, err
@@ -128,7 +129,7 @@ func (j *job) importFile(ctx context.Context, file *survey, start index.Time) (R
 		return result, err
 	}
 	defer s.handle.Close()
-	if err := j.copyFrames(ctx, file, newConverter(s, p.Start), &p, &result); err != nil {
+	if err := j.copyFrames(ctx, file, newConverter(s, p.Start, p.Extents...), &p, &result); err != nil {
 		return result, err
 	}
 	if err := errors.Join(j.writer.EndRun(ctx), j.writer.Sync(ctx)); err != nil {
@@ -203,7 +204,10 @@ func (j *job) begin(ctx context.Context, file *survey, p *placement, first *vide
 	if !first.Discontinuity {
 		j.writer.ContinueRun()
 	}
-	return j.verify(ctx, last)
+	if err := j.verify(ctx, last); err != nil {
+		return err
+	}
+	return j.ledger.put(ctx, file, *p) // which may have a new extent
 }
 
 // verify makes sure that a frame which was passed over is indeed stored.

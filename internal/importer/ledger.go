@@ -1,7 +1,9 @@
 package importer
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,6 +24,28 @@ type placement struct {
 	FirstFrame uint32 `json:"firstFrame"`
 	// End is set once all frames are durable.
 	End index.Time `json:"end,omitempty"`
+	// Extents has one entry for each run that found more pictures, and Digest is that of the last.
+	Extents []extent `json:"extents"`
+	Digest  []byte   `json:"digest"`
+}
+
+// include makes the placement unfinished if the file has more pictures than it knows of.
+func (p *placement) include(file *survey) {
+	if len(p.Extents) == 0 || file.extent.Pictures > p.Extents[len(p.Extents)-1].Pictures {
+		p.Extents, p.Digest, p.End = append(p.Extents, file.extent), file.digest, 0
+	}
+}
+
+// describes reports whether the file is the one that was placed, or has grown from it.
+func (p *placement) describes(file *survey) (bool, error) {
+	if len(p.Extents) == 0 || bytes.Equal(p.Digest, file.digest) {
+		return true, nil
+	}
+	earlier, err := surveyFile(file.path, p.Extents[len(p.Extents)-1])
+	if errors.Is(err, video.ErrNoVideo) {
+		return false, nil
+	}
+	return bytes.Equal(p.Digest, earlier.digest), err
 }
 
 // ledger holds the placements of a scope's imported files.
@@ -40,14 +64,30 @@ func (l *ledger) key(file *survey) []byte {
 	return fmt.Appendf(nil, "%s %x %s", l.reader.Name().Stream, file.identity, l.origin)
 }
 
+// lookUp changes the identity of a file for as long as that belongs to another, which only begins alike.
+func (l *ledger) lookUp(ctx context.Context, file *survey) (placement, error) {
+	for {
+		var p placement
+		entry, err := l.table.Get(ctx, l.key(file))
+		if err == nil {
+			err = json.Unmarshal(entry.Value, &p)
+		}
+		if err != nil {
+			return p, err
+		}
+		if same, err := p.describes(file); same || err != nil {
+			return p, err
+		}
+		next := sha256.Sum256(file.identity)
+		file.identity = next[:]
+	}
+}
+
 // find returns the placement of a file of which at least one frame was stored.
 func (l *ledger) find(ctx context.Context, file *survey) (p placement, found bool, err error) {
-	entry, err := l.table.Get(ctx, l.key(file))
+	p, err = l.lookUp(ctx, file)
 	if errors.Is(err, store.ErrNotFound) {
 		return p, false, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(entry.Value, &p)
 	}
 	if err != nil {
 		return p, false, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"time"
@@ -99,18 +100,29 @@ func fitsOurFLAC(box *mp4.DfLaBox) bool {
 	return binary.BigEndian.Uint16(info[2:]) <= fmp4.MaxFLACBlock && binary.BigEndian.Uint64(info[10:])>>36&0x1f == 15
 }
 
+// extent counts the samples that a file had at one time. A fragmented file may grow.
+type extent struct {
+	Pictures int64 `json:"pictures"`
+	Sounds   int64 `json:"sounds"`
+}
+
+var wholeFile = extent{math.MaxInt64, math.MaxInt64}
+
 // survey is what is known of a file before any of it is imported.
 type survey struct {
 	path    string
 	created time.Time
 	bytes   int64
-	// identity is a hash of the sample tables and of some pictures, so it outlasts renaming and copying.
+	extent  extent
+	// digest is a hash of the sample tables and of some pictures, so it outlasts renaming and copying.
+	digest []byte
+	// identity is the digest, or for a fragmented file a hash of what growing leaves alone.
 	identity []byte
 	notes    []string
 }
 
-// surveyFile checks every table, and reads few samples.
-func surveyFile(path string) (survey, error) {
+// surveyFile checks every table up to a limit, and reads few samples.
+func surveyFile(path string, limit extent) (survey, error) {
 	s, err := openSource(path)
 	if err != nil {
 		return survey{}, err
@@ -118,42 +130,48 @@ func surveyFile(path string) (survey, error) {
 	defer s.handle.Close()
 	found, digest := survey{path: path, created: s.Created}, sha256.New()
 	fmt.Fprint(digest, s.Created.Unix())
-	for _, track := range []*mp4file.Track{s.picture, s.sound} {
-		if track != nil {
-			if err := s.surveyTrack(track, &found, digest); err != nil {
-				return survey{}, err
-			}
-		}
+	found.extent.Pictures, err = s.surveyTrack(s.picture, limit.Pictures, &found, digest)
+	if err == nil && s.sound != nil {
+		found.extent.Sounds, err = s.surveyTrack(s.sound, limit.Sounds, &found, digest)
+	}
+	if err != nil {
+		return survey{}, err
 	}
 	// The first picture shows whether the parameter sets can be used.
-	if _, err := newConverter(s, 1).next(); errors.Is(err, io.EOF) {
+	first := newConverter(s, 1, found.extent)
+	if _, err := first.next(); errors.Is(err, io.EOF) {
 		return survey{}, fmt.Errorf("%w: it has no key frame", video.ErrNoVideo)
 	} else if err != nil {
 		return survey{}, err
 	}
-	found.identity, found.notes = digest.Sum(nil), slices.Compact(s.notes)
+	found.digest, found.notes = digest.Sum(nil), slices.Compact(s.notes)
+	if found.identity = found.digest; s.Fragmented {
+		opening := sha256.Sum256(append(fmt.Append(nil, s.Created.Unix()), first.sample...))
+		found.identity = opening[:]
+	}
 	return found, nil
 }
 
-func (s *source) surveyTrack(track *mp4file.Track, found *survey, digest hash.Hash) error {
+func (s *source) surveyTrack(track *mp4file.Track, limit int64, found *survey, digest hash.Hash) (count int64, err error) {
 	const hashEvery = 1000
 	var scratch []byte
-	for samples, count := track.Samples(), 0; ; count++ {
+	for samples := track.Samples(); count < limit; count++ {
 		sample, err := samples.Next()
 		if s.Ended(err) {
 			if !errors.Is(err, io.EOF) {
-				s.notes = append(s.notes, "it is cut short, so its last fragment is left out")
+				s.notes = append(s.notes, "it is cut short, so it is imported up to the cut")
 			}
-			return nil
+			break
 		}
 		scratch = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(scratch[:0], sample.Size), sample.Duration)
 		if err == nil && count%hashEvery == 0 {
 			scratch, err = s.Read(scratch, &sample)
 		}
 		if err != nil {
-			return err
+			return 0, err
 		}
 		digest.Write(scratch)
 		found.bytes += int64(sample.Size)
 	}
+	return count, nil
 }
