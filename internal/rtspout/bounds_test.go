@@ -2,10 +2,15 @@ package rtspout_test
 
 import (
 	"fmt"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/bluenviron/gortsplib/v4/pkg/base"
+	"github.com/bluenviron/gortsplib/v4/pkg/description"
+	"github.com/bluenviron/gortsplib/v4/pkg/format"
 	"github.com/bluenviron/gortsplib/v4/pkg/headers"
+	"github.com/pion/rtp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -60,4 +65,29 @@ func TestAConnectionServesOneRecording(t *testing.T) {
 	require.NoError(t, err)
 	_, _, err = client.Describe(other)
 	require.ErrorContains(t, err, "403")
+}
+
+func TestAConnectionThatNeverPlaysIsClosed(t *testing.T) {
+	t.Parallel()
+	r := serve(t, reeltest.Folder(t))
+	require.NoError(t, card.Record(t.Context(), r.st, r.st.Name("gate"), [2]int{0, 18000}))
+	playing, err := connect(t, r.url(r.Token, "/gate"+between(0, 18000)))
+	require.NoError(t, err)
+	var packets atomic.Int64
+	playing.OnPacketRTPAny(func(*description.Media, format.Format, *rtp.Packet) { packets.Add(1) })
+	_, err = playing.Play(nil)
+	require.NoError(t, err)
+
+	idle, err := connect(t, r.url(r.Token, "/gate"))
+	require.NoError(t, err)
+	closed := make(chan error, 1)
+	go func() { closed <- idle.Wait() }()
+	select {
+	case err := <-closed:
+		require.Error(t, err)
+	case <-time.After(30*time.Second + reeltest.Patience):
+		require.Fail(t, "the idle connection is still open")
+	}
+	before := packets.Load()
+	reeltest.Eventually(t, "more video on the older connection", func() bool { return packets.Load() > before+30 })
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/bluenviron/gortsplib/v4"
 	"github.com/bluenviron/gortsplib/v4/pkg/base"
@@ -26,6 +27,8 @@ const (
 	MaxViewers = 256
 	// A viewer is dropped when this many packets, about 12 MB, wait for it.
 	writeQueueSize = 8192
+	// playTimeout is how long a connection has to get as far as PLAY. gortsplib times out only those that have.
+	playTimeout = 30 * time.Second
 )
 
 // Config needs every field.
@@ -45,6 +48,8 @@ type Server struct {
 	stop    context.CancelFunc
 	viewers atomic.Int32
 	sending sync.WaitGroup
+	// timeouts has a *time.Timer for each connection that is not yet playing.
+	timeouts sync.Map
 }
 
 // Start serves until Close.
@@ -69,6 +74,16 @@ func (s *Server) Close() {
 
 // handler has gortsplib's callbacks. Those of one connection never overlap.
 type handler struct{ *Server }
+
+func (h handler) OnConnOpen(c *gortsplib.ServerHandlerOnConnOpenCtx) {
+	h.timeouts.Store(c.Conn, time.AfterFunc(playTimeout, c.Conn.Close))
+}
+
+func (h handler) cancelTimeout(conn *gortsplib.ServerConn) {
+	if timer, waiting := h.timeouts.LoadAndDelete(conn); waiting {
+		timer.(*time.Timer).Stop()
+	}
+}
 
 // viewerOf admits a connection to the recording that a request names, once.
 func (h handler) viewerOf(conn *gortsplib.ServerConn, request *base.Request, path, query string) (*viewer, error) {
@@ -170,6 +185,7 @@ func (h handler) OnResponse(conn *gortsplib.ServerConn, response *base.Response)
 	if v == nil || v.session == nil || v.stop != nil {
 		return
 	}
+	h.cancelTimeout(conn)
 	var ctx context.Context
 	ctx, v.stop = context.WithCancel(h.ctx)
 	h.sending.Go(func() {
@@ -186,6 +202,7 @@ func (h handler) OnStreamWriteError(c *gortsplib.ServerHandlerOnStreamWriteError
 }
 
 func (h handler) OnConnClose(c *gortsplib.ServerHandlerOnConnCloseCtx) {
+	h.cancelTimeout(c.Conn)
 	if v, _ := c.Conn.UserData().(*viewer); v != nil {
 		if v.stop != nil {
 			v.stop()
