@@ -97,7 +97,8 @@ func (q *queue) push(items []item) {
 		}
 		it.restart, q.skipping = it.restart || q.skipping, false
 		q.items = append(q.items, it)
-		for q.overflows() && q.dropOldestGOP() {
+		for q.overflows() && len(q.items)-q.first > 1 {
+			q.dropOldestGOP()
 		}
 	}
 	q.signal()
@@ -109,11 +110,8 @@ func (q *queue) overflows() bool {
 
 // dropOldestGOP spares the GOP that is being written while there is a later one.
 // If only the GOP that is arriving is left, the rest of that is dropped too.
-func (q *queue) dropOldestGOP() bool {
+func (q *queue) dropOldestGOP() {
 	waiting := q.items[q.first:]
-	if len(waiting) <= 1 {
-		return false
-	}
 	isKey := func(it item) bool { return it.key }
 	begin, end := max(0, slices.IndexFunc(waiting, isKey)), len(waiting)
 	if next := slices.IndexFunc(waiting[begin+1:], isKey); next >= 0 {
@@ -128,7 +126,6 @@ func (q *queue) dropOldestGOP() bool {
 		q.drop(it)
 	}
 	q.items = slices.Delete(q.items, q.first+begin, q.first+end)
-	return true
 }
 
 func (q *queue) drop(it item) {

@@ -61,7 +61,8 @@ func (w *Window) slide(n, size int) {
 		w.pooled = windowBuffers.Get().(*[windowSize]byte)
 		buffer = w.pooled[:0]
 	}
-	w.held, w.start = append(buffer, kept...), w.start+int64(n)
+	buffer = append(buffer, kept...)
+	w.held, w.start = buffer, w.start+int64(n)
 }
 
 // Release gives the buffer back for reuse. The window may be used again.

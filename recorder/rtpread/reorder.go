@@ -39,7 +39,8 @@ func (r *Reorderer) Add(packet *Packet) {
 		r.Deliver(packet)
 		r.advance()
 	case ahead > 0 && !s.full:
-		payload := append(s.packet.Payload[:0], packet.Payload...)
+		payload := s.packet.Payload[:0]
+		payload = append(payload, packet.Payload...)
 		s.full, s.packet, s.packet.Payload = true, *packet, payload
 		r.held++
 	}

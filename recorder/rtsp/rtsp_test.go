@@ -14,13 +14,13 @@ import (
 func TestParseTarget(t *testing.T) {
 	for text, want := range map[string][3]string{
 		"rtsp://cam/a?b=1":                    {"rtsp://cam/a?b=1", "", ""},
-		" RTSPS://u:p%40ss@[::1]:322/a ":      {"rtsps://[::1]:322/a", "u", "p@ss"},
+		"RTSPS://u:p%40ss@[::1]:322/a":        {"rtsps://[::1]:322/a", "u", "p@ss"},
 		"rtsp://u:p@ss#w%rd^/1@10.0.0.9/a":    {"rtsp://10.0.0.9/a", "u", "p@ss#w%rd^/1"},
 		"rtsp://admin:123/abc@cam:554/a":      {"rtsp://cam:554/a", "admin", "123/abc"},
 		"rtsp://u:p@cam.example/main@1":       {"rtsp://cam.example/main@1", "u", "p"},
 		"rtsp://10.0.0.9/user=u&password=s3c": {"rtsp://10.0.0.9/user=u&password=xxxxx", "", ""},
 	} {
-		target, err := ParseTarget(text)
+		target, err := ParseTarget(" " + text + "\r\n")
 		require.NoError(t, err, text)
 		require.Equal(t, want, [3]string{target.String(), target.User, target.Password})
 	}

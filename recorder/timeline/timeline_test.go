@@ -71,8 +71,8 @@ func (s scene) play() (frames []placed) {
 
 func TestFramesKeepTheirTrueTimeAndSpacing(t *testing.T) {
 	const frame = 40 * time.Millisecond
-	drift := func(ppm time.Duration) func(time.Duration) time.Duration {
-		return func(at time.Duration) time.Duration { return at / 1e6 * ppm }
+	drift := func(ppm int) func(time.Duration) time.Duration {
+		return func(at time.Duration) time.Duration { return at / 1e6 * time.Duration(ppm) }
 	}
 	for name, s := range map[string]scene{
 		"FastClockForADay": {length: 24 * time.Hour, step: 5 * frame, clock: drift(500)},
@@ -98,8 +98,8 @@ func TestFramesKeepTheirTrueTimeAndSpacing(t *testing.T) {
 }
 
 func TestClockAtQuiteTheWrongRate(t *testing.T) {
-	for _, percent := range []time.Duration{20, 1, -2, -50} {
-		frames := scene{length: time.Hour, step: 40 * time.Millisecond, clock: func(at time.Duration) time.Duration { return at / 100 * percent }}.play()
+	for _, percent := range []int{20, 1, -2, -50} {
+		frames := scene{length: time.Hour, step: 40 * time.Millisecond, clock: func(at time.Duration) time.Duration { return at / 100 * time.Duration(percent) }}.play()
 		for _, f := range frames[len(frames)/12:] {
 			if f.restart || f.error().Abs() > time.Second {
 				require.Failf(t, "never caught up", "at %d%%, %+v is %s off", percent, f, f.error())

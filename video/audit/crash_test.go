@@ -163,7 +163,7 @@ func (h *history) truncate(st store.Store) error {
 	require.NoError(h.t, err)
 	key, err := view.KeyFrom(ctx, view.First.Number+h.random.Int64N(3))
 	if err != nil {
-		return nil //nolint:nilerr // there is nothing to cut yet
+		return nil // there is nothing to cut yet
 	}
 	h.cut.Store(max(h.cut.Load(), key.Offset))
 	return view.Truncate(ctx, key)
