@@ -140,7 +140,10 @@ func (k *Keeper) pass(ctx context.Context) (err error) {
 	// A clock that cannot be stored, as on a full disk, must not hold up the cut.
 	var clockErr error
 	if policy.MaxAge > 0 {
-		clockErr = k.clock.loadOnce(ctx)
+		// While the stored clock is only out of reach, the host's own must not take its place.
+		if clockErr = k.clock.loadOnce(ctx); errors.Is(clockErr, store.ErrUnavailable) {
+			policy.MaxAge = 0
+		}
 	}
 	result, err := cut(ctx, k.store, k.name, func(view *video.View) (index.Entry, error) {
 		return k.choose(ctx, view, policy)

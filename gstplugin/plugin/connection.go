@@ -26,6 +26,8 @@ type connection struct {
 	controller, keycloakFile string
 	// target is the stream or the table, as scope/name.
 	target string
+	// uriController is the controller that a URI named, if one did.
+	uriController string
 }
 
 func defaultConnection() connection {
@@ -53,7 +55,9 @@ func (c *connection) open(ctx context.Context, e *element, targetProperty string
 		return nil, name, fmt.Errorf("property %s: %w", targetProperty, err)
 	}
 	controller := cmp.Or(c.controller, defaultConnection().controller)
-	st, err := connect.Open(ctx, controller, connect.Options{KeycloakFile: c.keycloakFile, Logger: e.logger()})
+	// A URI may come from anyone's playlist, so only the user's own store is shown the credentials.
+	anonymous := controller == c.uriController && controller != defaultConnection().controller
+	st, err := connect.Open(ctx, controller, connect.Options{KeycloakFile: c.keycloakFile, Anonymous: anonymous, Logger: e.logger()})
 	return st, name, err
 }
 

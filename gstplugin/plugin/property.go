@@ -61,7 +61,7 @@ func (e *enum) register() {
 }
 
 func (p property) spec() *glib.ParamSpec {
-	const flags = glib.ParameterReadWrite | C.GST_PARAM_MUTABLE_READY
+	const flags = glib.ParameterReadWrite
 	switch field := p.field.(type) {
 	case *string:
 		if *field != "" {

@@ -6,6 +6,7 @@ package main
 import "C"
 
 import (
+	"cmp"
 	"fmt"
 	"unsafe"
 
@@ -47,6 +48,6 @@ func (s *source) setURI(uri string) error {
 	}
 	s.element.mutex.Lock()
 	defer s.element.mutex.Unlock()
-	s.settings.uri = uri
+	s.settings.uri, s.settings.uriController = uri, cmp.Or(properties["controller"], s.settings.uriController)
 	return nil
 }

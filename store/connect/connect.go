@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -19,6 +20,8 @@ import (
 type Options struct {
 	// KeycloakFile has a Pravega cluster's credentials.
 	KeycloakFile string
+	// Anonymous withholds all credentials from the cluster, those in the environment too.
+	Anonymous bool
 	// FolderID is the identity that a folder must have. See local.Options.
 	FolderID string
 	Logger   *slog.Logger
@@ -35,12 +38,23 @@ func Open(ctx context.Context, uri string, options Options) (store.Store, error)
 	if isFolder {
 		opened, err = local.Open(folder, local.Options{ID: options.FolderID})
 	} else {
-		opened, err = pravega.Open(ctx, uri, pravega.Options{KeycloakFile: options.KeycloakFile, Logger: options.Logger})
+		settings := pravega.Options{KeycloakFile: options.KeycloakFile, Logger: options.Logger}
+		if options.Anonymous {
+			settings.KeycloakFile, settings.Getenv = "", certificatesOnly
+		}
+		opened, err = pravega.Open(ctx, uri, settings)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return opened, nil
+}
+
+func certificatesOnly(name string) string {
+	if name != "pravega_client_tls_cert_path" {
+		return ""
+	}
+	return os.Getenv(name)
 }
 
 // Folder returns the folder of an embedded store's URI.
