@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"reel/internal/reeltest"
+	"reel/video"
 )
 
 const fragmented = "-movflags frag_keyframe+empty_moov"
@@ -41,4 +42,28 @@ func TestFilesThatOnlyBeginAlikeAreBothImported(t *testing.T) {
 	require.NotContains(t, reeltest.Output(t, importCommand(t, st, start, one, other)), "already imported")
 	require.NotContains(t, reeltest.Output(t, importCommand(t, st, start, one, other)), "frames")
 	require.Equal(t, slices.Concat(reeltest.Pictures(t, one), reeltest.Pictures(t, other)), reeltest.Pictures(t, exported(t, st)))
+}
+
+func TestAnExpiredImportCountsOnlyInItsOwnRecording(t *testing.T) {
+	t.Parallel()
+	st, clip := reeltest.Folder(t), reeltest.Clip(t, picture+x264)
+	expire := func() {
+		reader, err := video.OpenReader(t.Context(), st, st.Name("in"))
+		require.NoError(t, err)
+		defer reader.Close()
+		view, err := reader.View(t.Context())
+		require.NoError(t, err)
+		keep, err := view.Seek(t.Context(), view.Last.Time-1)
+		require.NoError(t, err)
+		require.Positive(t, keep.Offset)
+		require.NoError(t, view.Truncate(t.Context(), keep))
+	}
+	reeltest.Output(t, importCommand(t, st, start, clip))
+	expire()
+	require.Contains(t, reeltest.Output(t, importCommand(t, st, start, clip)), "already imported")
+
+	require.NoError(t, video.Delete(t.Context(), st, st.Name("in")))
+	require.NoError(t, reeltest.Footage{Epoch: 1e18}.Record(t.Context(), st, st.Name("in"), [2]int{0, 300}))
+	expire()
+	require.Contains(t, reeltest.Output(t, importCommand(t, st, start, clip)), "100 frames")
 }

@@ -82,6 +82,9 @@ func Import(ctx context.Context, st store.Store, name store.Name, paths []string
 	if j.ledger.table, err = st.OpenTable(ctx, store.Name{Scope: name.Scope, Stream: ledgerTable}); err != nil {
 		return err
 	}
+	if j.ledger.mark, err = markRecording(ctx, st, name); err != nil {
+		return err
+	}
 	if j.ledger.reader, err = video.OpenReader(ctx, st, name); err != nil {
 		return err
 	}

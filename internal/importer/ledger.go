@@ -3,11 +3,14 @@ package importer
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"slices"
+	"strings"
 
 	"reel/index"
 	"reel/store"
@@ -20,6 +23,8 @@ import (
 type placement struct {
 	Start  index.Time `json:"start"`
 	Offset int64      `json:"offset"`
+	// Recording is the recording's mark, which is all there is to go by once the first frame has expired.
+	Recording string `json:"recording"`
 	// FirstFrame is the checksum of the first frame's payload.
 	FirstFrame uint32 `json:"firstFrame"`
 	// End is set once all frames are durable.
@@ -54,6 +59,21 @@ type ledger struct {
 	reader *video.Reader
 	// origin is how the caller chose the start. The same file with another one is another import.
 	origin string
+	mark   string
+}
+
+// markRecording returns a random tag that tells a recording from earlier ones of its name, and adds it if need be.
+func markRecording(ctx context.Context, st store.Store, name store.Name) (string, error) {
+	const prefix = "reel-import-"
+	tags, err := st.Tags(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	if at := slices.IndexFunc(tags, func(tag string) bool { return strings.HasPrefix(tag, prefix) }); at >= 0 {
+		return tags[at], nil
+	}
+	mark := prefix + rand.Text()
+	return mark, st.SetTags(ctx, name, append(tags, mark))
 }
 
 func checksum(payload []byte) uint32 {
@@ -94,7 +114,7 @@ func (l *ledger) find(ctx context.Context, file *survey) (p placement, found boo
 	}
 	info, err := l.reader.Info(ctx)
 	if err != nil || p.Offset+video.HeaderSize > info.Tail || p.Offset < info.Head {
-		return p, p.Offset < info.Head, err
+		return p, p.Offset < info.Head && p.Recording == l.mark, err
 	}
 	frame, err := l.reader.FrameAt(ctx, p.Offset)
 	if errors.Is(err, store.ErrCorrupt) {
@@ -104,6 +124,7 @@ func (l *ledger) find(ctx context.Context, file *survey) (p placement, found boo
 }
 
 func (l *ledger) put(ctx context.Context, file *survey, p placement) error {
+	p.Recording = l.mark
 	value, err := json.Marshal(p)
 	if err == nil {
 		_, err = l.table.Put(ctx, store.Entry{Key: l.key(file), Value: value, Version: store.AnyVersion})
