@@ -119,7 +119,10 @@ func TestAFolderGoesByCreationTimesAndOnlyOnce(t *testing.T) {
 func TestImportResumesHoweverItStopped(t *testing.T) {
 	t.Parallel()
 	reeltest.OnBothStores(t, func(t *testing.T, st reeltest.Store) {
-		clips := []string{reeltest.Clip(t, picture+sound+x264), reeltest.Clip(t, picture+sound+"-vf negate "+x264)}
+		clips := []string{reeltest.Clip(t, picture+sound+x264), reeltest.Clip(t, picture+sound+"-vf noise=alls=100:allf=t -qp 1 "+x264)}
+		noisy, err := os.Stat(clips[1])
+		require.NoError(t, err)
+		require.Greater(t, noisy.Size(), int64(40*60_000), "at the limit, it must outlast any delay in stopping the import")
 		size := func() int64 {
 			reader, err := video.OpenReader(t.Context(), st, st.Name("in"))
 			if err != nil {
