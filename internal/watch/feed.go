@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"reel/index"
 	"reel/store"
 	"reel/video"
+	"reel/video/export"
 )
 
 const (
@@ -97,6 +99,10 @@ func (f *feed) moveTo(ctx context.Context, t index.Time) error {
 	if err := checkKey(ctx, view, key, f.allowed); err != nil {
 		return err
 	}
+	// Other formats are refused here, while damage is skipped when it is read.
+	if _, err := f.reader.InitAt(ctx, key); err != nil && !errors.Is(err, store.ErrCorrupt) {
+		return err
+	}
 	if f.source != nil {
 		f.source.Close()
 	}
@@ -117,18 +123,38 @@ func (f *feed) advance(ctx context.Context, target index.Time) error {
 		return err
 	}
 	frame, err := f.nextFrame(ctx)
+	if errors.Is(err, store.ErrCorrupt) {
+		return f.skipDamage(ctx, f.source.Offset(), err)
+	}
 	if err != nil {
 		return err
 	}
 	if frame.Time >= f.allowed.End {
 		return io.EOF
 	}
-	if err := f.remux.add(frame); err != nil {
+	if err := f.remux.add(frame); errors.Is(err, store.ErrCorrupt) {
+		return f.skipDamage(ctx, frame.Offset, err)
+	} else if err != nil {
 		return err
 	}
 	if f.remux.decoded > target || f.live() && frame.End >= f.tail {
 		return f.announceReady()
 	}
+	return nil
+}
+
+// skipDamage goes on at the next key frame, or else with what is recorded from now on.
+func (f *feed) skipDamage(ctx context.Context, offset int64, damage error) error {
+	info, err := f.reader.Info(ctx)
+	if err != nil {
+		return err
+	}
+	next, err := export.AfterDamage(ctx, f.reader, offset, info.Tail)
+	if err != nil || next <= offset {
+		return cmp.Or(err, damage)
+	}
+	f.source.SkipTo(next)
+	f.remux.restart()
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 type source interface {
 	Next(ctx context.Context) (video.Frame, error)
 	Offset() int64
+	SkipTo(offset int64)
 	Close()
 }
 
@@ -30,7 +31,7 @@ func (k *keyFrames) Next(ctx context.Context) (video.Frame, error) {
 			if err != nil {
 				return video.Frame{}, err
 			}
-			if k.broken |= entry.Flags & index.Discontinuity; !entry.Flags.Has(index.RandomAccess) {
+			if k.broken |= entry.Flags & index.Discontinuity; !entry.Flags.Has(index.RandomAccess) || entry.Offset < k.offset {
 				continue
 			}
 			frame, err := reader.FrameAt(ctx, entry.Offset)
@@ -52,5 +53,7 @@ func (k *keyFrames) Next(ctx context.Context) (video.Frame, error) {
 }
 
 func (k *keyFrames) Offset() int64 { return k.offset }
+
+func (k *keyFrames) SkipTo(offset int64) { k.offset = offset }
 
 func (k *keyFrames) Close() {}

@@ -26,6 +26,9 @@ func preview(c *gin.Context, view *video.View, allowed video.Interval) error {
 	if err := checkKey(ctx, view, key, allowed); err != nil {
 		return err
 	}
+	if _, err := view.Reader().InitAt(ctx, key); err != nil {
+		return err
+	}
 	frame, err := view.Reader().FrameAt(ctx, key.Offset)
 	if err != nil {
 		return err
@@ -43,7 +46,7 @@ func preview(c *gin.Context, view *video.View, allowed video.Interval) error {
 	return nil
 }
 
-// checkKey makes sure that playing may start at a key frame, and that it is fragmented MP4.
+// checkKey makes sure that playing may start at a key frame.
 func checkKey(ctx context.Context, view *video.View, key index.Entry, allowed video.Interval) error {
 	outside := key.Time >= allowed.End
 	if key.Time < allowed.Begin {
@@ -56,8 +59,7 @@ func checkKey(ctx context.Context, view *video.View, key index.Entry, allowed vi
 	if outside {
 		return fmt.Errorf("%w in the link's range", video.ErrNoVideo)
 	}
-	_, err := view.Reader().InitAt(ctx, key)
-	return err
+	return nil
 }
 
 // storedKeyNear is where decoding starts for a time, or the last key frame if the recording ends before it.
