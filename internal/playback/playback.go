@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -152,8 +153,9 @@ func serveStaticBlue(c *gin.Context) error {
 
 // interval reads the optional begin and end, and narrows them to the pass.
 func (r request) interval() (video.Interval, error) {
-	begin, beginErr := r.time("begin")
-	end, endErr := r.time("end")
+	query := r.Request.URL.Query()
+	begin, beginErr := QueryTime(query, "begin")
+	end, endErr := QueryTime(query, "end")
 	within := r.pass.Within
 	if err := errors.Join(beginErr, endErr); err != nil {
 		return within, err
@@ -167,9 +169,9 @@ func (r request) interval() (video.Interval, error) {
 	return video.Interval{Begin: max(begin, within.Begin), End: end}, nil
 }
 
-// time reads an optional parameter. An unescaped + in an offset arrives as a space.
-func (r request) time(name string) (index.Time, error) {
-	text := r.Query(name)
+// QueryTime reads a parameter, and is zero only if that is absent. An unescaped + in an offset arrives as a space.
+func QueryTime(query url.Values, name string) (index.Time, error) {
+	text := query.Get(name)
 	if text == "" {
 		return 0, nil
 	}

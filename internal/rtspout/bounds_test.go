@@ -2,6 +2,7 @@ package rtspout_test
 
 import (
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -33,7 +34,10 @@ func TestALaterTimeDoesNotGetTheLastGOP(t *testing.T) {
 		_, err := connect(t, url)
 		assert.ErrorContains(t, err, "404", url)
 	}
-	for _, url := range []string{r.url(r.Token, "/gate?begin="+card.Time(110).String()), link(`{"begin": %q}`, card.Time(80))} {
+	for _, url := range []string{
+		r.url(r.Token, "/gate?begin="+card.Time(110).String()), link(`{"begin": %q}`, card.Time(80)),
+		r.url(r.Token, "/gate?begin="+strings.Replace(card.Time(80).String(), "Z", "+00:00", 1)),
+	} {
 		_, err := connect(t, url)
 		assert.NoError(t, err, url)
 	}

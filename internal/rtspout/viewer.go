@@ -3,6 +3,7 @@ package rtspout
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -16,6 +17,7 @@ import (
 
 	"reel/index"
 	"reel/internal/access"
+	"reel/internal/playback"
 	"reel/internal/respond"
 	"reel/store"
 	"reel/video"
@@ -47,24 +49,19 @@ type viewer struct {
 
 // admit reads /SCOPE/STREAM or /SCOPE?stream=STREAM, with optional begin, end and link.
 func (s *Server) admit(conn *gortsplib.ServerConn, request *base.Request, path, rawQuery string) (*viewer, error) {
-	// A + is that of a time's offset, and never a space.
-	query, _ := url.ParseQuery(strings.ReplaceAll(rawQuery, "+", "%2B")) // what does not parse counts as absent
+	query, _ := url.ParseQuery(rawQuery) // what does not parse counts as absent
 	caller, err := s.identify(conn.NetConn().RemoteAddr().String(), request, query)
 	if err != nil {
 		return nil, err
 	}
 	scope, stream, _ := strings.Cut(strings.Trim(path, "/"), "/")
 	v := &viewer{server: s, target: path + "?" + rawQuery, caller: caller, name: store.Name{Scope: scope, Stream: cmp.Or(stream, query.Get("stream"))}}
-	var times video.Interval
-	for key, t := range map[string]*index.Time{"begin": &times.Begin, "end": &times.End} {
-		if text := query.Get(key); text != "" {
-			if *t, err = index.ParseTime(text); err != nil {
-				return nil, fmt.Errorf("%w %s: %w", store.ErrInvalid, key, err)
-			}
-			*t = max(*t, 1)
-		}
+	begin, beginErr := playback.QueryTime(query, "begin")
+	end, endErr := playback.QueryTime(query, "end")
+	if err := errors.Join(beginErr, endErr); err != nil {
+		return nil, err
 	}
-	if err := v.selectTimes(times); err != nil {
+	if err := v.selectTimes(video.Interval{Begin: begin, End: end}); err != nil {
 		return nil, err
 	}
 	if v.name.Validate() != nil {

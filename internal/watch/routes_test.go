@@ -53,6 +53,7 @@ func TestTheTimelineListsGaps(t *testing.T) {
 	assert.Equal(t, []Gap{gap(10, 20, 1, 1), gap(30, 35, 1, 0.5), gap(40, 900, 1, 86)}, gaps(""))
 	assert.Equal(t, []Gap{gap(10, 35, 2, 1.5), gap(40, 900, 1, 86)}, gaps("?steps=10"))
 	assert.Equal(t, []Gap{gap(40, 900, 1, 86)}, gaps("?begin="+footage.Time(500).String()+"&end="+footage.Time(501).String()))
+	assert.Equal(t, []Gap{gap(40, 900, 1, 86)}, gaps("?begin=2024-01-15T09:00:50+01:00&end=2024-01-15T09:00:51%2B01:00"))
 
 	for _, query := range []string{"?begin=soon", "?steps=0", "?steps=10001", "?begin=2024-01-02T00:00:00Z&end=2024-01-01T00:00:00Z"} {
 		assert.Equal(t, 400, r.get(path+query).Status, query)

@@ -4,7 +4,7 @@
 package watch
 
 import (
-	"fmt"
+	"cmp"
 
 	"github.com/gin-gonic/gin"
 
@@ -58,13 +58,6 @@ func (s *Service) allowed(c *gin.Context, name store.Name) (video.Interval, erro
 }
 
 func timeParameter(c *gin.Context, name string, otherwise index.Time) (index.Time, error) {
-	text := c.Query(name)
-	if text == "" {
-		return otherwise, nil
-	}
-	t, err := index.ParseTime(text)
-	if err != nil {
-		return 0, fmt.Errorf("%w %s: %w", store.ErrInvalid, name, err)
-	}
-	return t, nil
+	t, err := playback.QueryTime(c.Request.URL.Query(), name)
+	return cmp.Or(t, otherwise), err
 }
