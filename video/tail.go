@@ -69,7 +69,8 @@ type tailIndexer struct {
 
 func (t *tailIndexer) visit(frame Frame) bool {
 	discontinuous := frame.Flags.Has(index.Discontinuity) || t.afterDamage
-	recorded := frame.Offset == t.last.Offset && t.last.Time != 0 && (t.last.Flags != 0 || !discontinuous)
+	// A record whose own frame a crash took may point at a later run's.
+	recorded := frame.Offset == t.last.Offset && frame.Time == t.last.Time && (t.last.Flags != 0 || !discontinuous)
 	if frame.Flags.Has(index.Indexed) && !recorded && frame.Time != 0 && frame.Time >= t.last.Time {
 		record := frame.record()
 		if discontinuous {

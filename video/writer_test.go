@@ -246,3 +246,14 @@ func TestRecoveryMatchesWhatReadersSaw(t *testing.T) {
 		}
 	})
 }
+
+// One power cut kept a record and lost its frame; the next kept a frame in that place, and lost its record.
+func TestRecordOfALostFrameDoesNotStandForAnother(t *testing.T) {
+	st := reeltest.Folder(t)
+	whole, crashed := newRecording(t, st), recording{t, st, st.Name("crashed")}
+	whole.run(video.DefaultIndexing, "K9000 d9040")
+	crashed.plant(crashed.name, whole.raw(whole.name))
+	crashed.plant(video.IndexName(crashed.name), index.Record{Flags: index.RandomAccess | index.Discontinuity, Time: start}.Append(nil))
+	crashed.run(video.DefaultIndexing, "")
+	require.Equal(t, "0:RAN+DIS 9000:RAN+DIS 9040:-", describeRecords(t, crashed.view()))
+}
