@@ -59,9 +59,6 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Assembler turns one track's packets into pictures. Once warm, it allocates nothing.
 type Assembler struct {
-	// LostPackets counts the gaps in the sequence numbers.
-	LostPackets int64
-
 	emit   func(*Picture)
 	syntax *syntax
 	sets   parameterSets

@@ -55,7 +55,6 @@ func (a *Assembler) inSequence(packet *rtpread.Packet) bool {
 		return false
 	}
 	if !renumbered && skipped != 0 {
-		a.LostPackets += int64(max(skipped, 1))
 		a.damage(PacketLoss)
 	}
 	a.started, a.ssrc, a.nextSequence, a.lateInARow = true, packet.SSRC, packet.Sequence+1, 0

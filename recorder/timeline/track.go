@@ -34,9 +34,6 @@ func (a Arrival) monotonic() int64 { return index.Time(a.Monotonic).Ticks(Second
 // jumps. It believes the camera about the spacing of frames unless their arrival
 // proves it wrong.
 type Track struct {
-	// Jumps counts the times that the camera's clock was not believed.
-	Jumps int64
-
 	rate      int64
 	observed  int64
 	timestamp uint32
@@ -136,7 +133,6 @@ func (t *Track) spliceAt(media, now int64) int64 {
 	t.step += (min(elapsed, Second) - t.step) / 8
 	correction := t.newest + advance - media
 	t.base += correction
-	t.Jumps++
 	return media + correction
 }
 
