@@ -3,7 +3,7 @@ BENCHMARKS ?= $(filter-out soak,$(notdir $(wildcard bench/*)))
 FUZZ_TIME ?= 30s
 export RAPID_SEED ?= 20270102
 
-.PHONY: build web plugins demo tools lint test fuzz bench soak clean
+.PHONY: build web plugins detector operator demo tools lint test fuzz bench soak clean
 
 build: web
 	CGO_ENABLED=0 go build -o bin/reel ./cmd/reel
@@ -19,6 +19,13 @@ web: player/node_modules
 plugins:
 	@scripts/setup.sh plugins
 	go build -tags gstreamer -buildmode=c-shared -o lib/libgstpravega.so ./gstplugin/plugin
+
+detector:
+	@scripts/setup.sh plugins
+	go build -tags gstreamer -o bin/reel-detect ./cmd/reel-detect
+
+operator:
+	CGO_ENABLED=0 go build -o bin/reel-operator ./cmd/reel-operator
 
 demo: build
 	exec bin/reel demo
