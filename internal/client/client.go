@@ -30,6 +30,19 @@ type Client struct {
 	URL, Token string
 }
 
+// Error is a refusal in the server's own words.
+type Error struct {
+	Status  int
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Is matches respond.ErrForbidden, the one cause that its status stands for alone.
+func (e *Error) Is(target error) bool {
+	return e.Status == http.StatusForbidden && target == respond.ErrForbidden
+}
+
 // Path joins segments under the API's prefix, escaping each.
 func Path(segments ...string) string {
 	path := api.Prefix
@@ -84,10 +97,7 @@ func (c Client) send(ctx context.Context, method, path, contentType string, body
 		if json.NewDecoder(reply.Body).Decode(&problem) != nil || problem.Error == "" {
 			return fmt.Errorf("the server at %s answered %s", request.URL.Host, reply.Status)
 		}
-		if reply.StatusCode == http.StatusForbidden {
-			return respond.Because(respond.ErrForbidden, "%s", problem.Error)
-		}
-		return errors.New(problem.Error)
+		return &Error{reply.StatusCode, problem.Error}
 	}
 	if result == nil {
 		return nil

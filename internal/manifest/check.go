@@ -15,10 +15,7 @@ import (
 
 const kindChoices = "CameraRecorderPipeline, GStreamerPipeline or Secret"
 
-var (
-	builtInImage = regexp.MustCompile(`^\{\s*runtime:\s*gstreamer[\w.-]*\s*\}$`)
-	variableName = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
-)
+var variableName = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
 
 // complete fills in the defaults, and reports the first mistake.
 func (r *Resource) complete(scope string) error {
@@ -106,11 +103,8 @@ func (r *Resource) completeSpec() error {
 	default:
 		return r.Problem("spec.state", "%.40q is unknown: use Running or Stopped", spec.State)
 	}
-	if spec.Image != "" && !builtInImage.MatchString(spec.Image) {
-		return r.Problem("spec.image", "the custom image %.100q can run only on Kubernetes: remove the field to use this machine's programs", spec.Image)
-	}
-	if spec.Replicas != nil && *spec.Replicas != 1 {
-		return r.Problem("spec.replicas", "must be 1 outside Kubernetes: to run none, write state: Stopped")
+	if err := r.checkContainer(); err != nil {
+		return err
 	}
 	named := map[string]bool{}
 	for i := range spec.Env {

@@ -99,11 +99,12 @@ func Parse(files []File, scope string) ([]*Resource, error) {
 }
 
 type parser struct {
-	scope     string
-	documents int
-	resources []*Resource
-	seen      Set
-	problems  []error
+	scope      string
+	kubernetes bool
+	documents  int
+	resources  []*Resource
+	seen       Set
+	problems   []error
 }
 
 func (p *parser) file(file File) {
@@ -182,7 +183,7 @@ func member(node *yaml.Node, key string) *yaml.Node {
 }
 
 func (p *parser) document(file string, node *yaml.Node) {
-	r := &Resource{origin: &origin{file: file, lines: map[string]int{"": node.Line}}}
+	r := &Resource{origin: &origin{file: file, lines: map[string]int{"": node.Line}, kubernetes: p.kubernetes}}
 	// The fields of a foreign kind would each be reported as unknown.
 	if kind := member(node, "kind"); kind.Kind == yaml.ScalarNode && !slices.Contains(Kinds, Kind(strings.TrimSpace(kind.Value))) {
 		r.origin.lines["kind"] = kind.Line

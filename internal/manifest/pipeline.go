@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -27,7 +28,7 @@ func (r *Resource) CheckPipeline() error {
 		return err
 	}
 	command, field := r.variable(Entrypoint)
-	if strings.TrimSpace(command) == "" {
+	if strings.TrimSpace(command) == "" && r.CustomImage() == "" {
 		return r.Problem(field, "has no command: add {name: %s, value: gst-launch-1.0 ...}", Entrypoint)
 	}
 	if !slices.Contains([]string{"", "Always", OnFailure}, spec.RestartPolicy) {
@@ -55,6 +56,18 @@ func (r *Resource) CheckPipeline() error {
 		}
 	}
 	return nil
+}
+
+// Probe is the liveness probe with its default times filled in, or nil if it is off.
+func (r *Resource) Probe() *LivenessProbe {
+	given := r.Spec.LivenessProbe
+	if given == nil || !given.Enabled {
+		return nil
+	}
+	return &LivenessProbe{
+		Enabled: true, Port: given.Port, InitialDelaySeconds: cmp.Or(given.InitialDelaySeconds, new(60.0)),
+		PeriodSeconds: cmp.Or(given.PeriodSeconds, 10), TimeoutSeconds: cmp.Or(given.TimeoutSeconds, 5), FailureThreshold: cmp.Or(given.FailureThreshold, 3),
+	}
 }
 
 // Parameters lists the ${NAME}s of a pipeline's command that spec.env does not fill.

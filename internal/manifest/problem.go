@@ -16,6 +16,8 @@ type origin struct {
 	file string
 	// lines has the line of each field, and that of the document under "".
 	lines map[string]int
+	// kubernetes is set for an object that Kubernetes holds.
+	kubernetes bool
 }
 
 // Problem is a mistake in a manifest. It never quotes a value that may be a password.
