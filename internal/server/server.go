@@ -117,6 +117,9 @@ func (s *Server) changeRole(role election.Role) {
 	s.fleet.SetRole(role)
 }
 
+// leads is true on one node of the appliance, for work that must not be done twice.
+func (s *Server) leads() bool { return s.fleet.Role() == election.Active }
+
 // onClose adds a step to Close, which takes it before those added earlier.
 func (s *Server) onClose(closer func() error) { s.closers = append(s.closers, closer) }
 
