@@ -14,9 +14,6 @@ import (
 	"reel/recorder"
 	"reel/simulator"
 	"reel/store"
-	"reel/video"
-	"reel/video/fmp4"
-	"reel/video/synth"
 )
 
 const cameraPassword = "correct-h0rse"
@@ -85,24 +82,9 @@ func awaitRecording(t *testing.T, a *reeltest.Appliance, scope, camera string, w
 	return status
 }
 
-// storedNumbers reads the simulator's number out of every stored frame.
-func storedNumbers(t *testing.T, st store.Store, name store.Name) (numbers []uint32) {
-	reader, err := video.OpenReader(t.Context(), st, name)
+func storedNumbers(t *testing.T, st store.Store, name store.Name) []uint32 {
+	numbers, err := reeltest.StoredNumbers(t.Context(), st, name)
 	require.NoError(t, err)
-	defer reader.Close()
-	info, err := reader.Info(t.Context())
-	require.NoError(t, err)
-	frames := reader.Frames(info.Head, info.Tail)
-	defer frames.Close()
-	for frames.Offset() < info.Tail {
-		frame, err := frames.Next(t.Context())
-		require.NoError(t, err)
-		samples, err := fmp4.AppendSamples(nil, frame.Payload, nil)
-		require.NoError(t, err)
-		stamp, found := synth.ReadSampleStamp(frame.Payload[samples[0].Position:][:samples[0].Size])
-		require.True(t, found)
-		numbers = append(numbers, stamp.Number)
-	}
 	return numbers
 }
 
