@@ -73,6 +73,8 @@ type queue struct {
 	// skipping drops what arrives until the next key frame.
 	skipping bool
 	closed   bool
+	// yielding closes the queue at the next key frame, and repeating passes over what comes before that.
+	yielding, repeating bool
 }
 
 func newQueue(limit int64, budget *Budget, health *health) *queue {
@@ -90,6 +92,10 @@ func (q *queue) push(items []item) {
 		q.items, q.first = slices.Delete(q.items, 0, q.first), 0
 	}
 	for _, it := range items {
+		if !q.admits(&it) {
+			it.data.release()
+			continue
+		}
 		q.account(int64(it.size()))
 		if q.skipping && !it.key {
 			q.drop(it)
@@ -112,7 +118,6 @@ func (q *queue) overflows() bool {
 // If only the GOP that is arriving is left, the rest of that is dropped too.
 func (q *queue) dropOldestGOP() {
 	waiting := q.items[q.first:]
-	isKey := func(it item) bool { return it.key }
 	begin, end := max(0, slices.IndexFunc(waiting, isKey)), len(waiting)
 	if next := slices.IndexFunc(waiting[begin+1:], isKey); next >= 0 {
 		end = begin + 1 + next

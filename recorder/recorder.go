@@ -54,6 +54,8 @@ type Config struct {
 	// GiveUp makes Run return, rather than retry, if the stream cannot be taken at
 	// the start for a reason that waiting does not cure, such as another writer.
 	GiveUp bool
+	// Turn is for a camera that another recorder may have had. Until it is closed, video is only buffered.
+	Turn <-chan struct{}
 
 	Logger *slog.Logger
 	// Clock stands in for the host's wall clock, so that tests can step it.
@@ -107,10 +109,17 @@ func (r *Recorder) Run(ctx context.Context) error {
 			stopStore()
 		}
 	})
-	err := r.store(storeCtx)
+	var err error
+	given, waited := r.awaitTurn(ctx)
+	if given {
+		err = r.store(storeCtx, waited)
+	}
 	close(stored)
 	stopCamera()
 	camera.Wait()
+	if !given { // the other recorder has it all
+		r.queue.skipThrough(func(waiting []item) int { return len(waiting) - 1 })
+	}
 	r.queue.discard()
 	return err
 }

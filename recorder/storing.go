@@ -14,13 +14,16 @@ import (
 const storeRetry = 500 * time.Millisecond
 
 // store writes the queue to the recording, opening it again after any failure.
-func (r *Recorder) store(ctx context.Context) error {
+func (r *Recorder) store(ctx context.Context, waited bool) error {
 	defer r.keep(ctx, store.Name{})
 	files := &filing{Config: &r.config}
 	for opened := false; ; {
 		r.health.writing()
 		writer, err := files.open(ctx)
 		if r.health.written(); err == nil {
+			if !opened {
+				r.skipStored(ctx, files, writer.NotBefore(), waited)
+			}
 			opened = true
 			err = r.writeQueue(ctx, files, writer)
 			if err = errors.Join(err, writer.Close(ctx)); err == nil {
