@@ -59,11 +59,15 @@ plugins() {
 test() {
   build
   plugins
-  debian_install_commands ffmpeg:ffmpeg chromium:chromium javac:default-jdk-headless mvn:maven openssl:openssl ss:iproute2
+  debian_install_commands ffmpeg:ffmpeg chromium:chromium javac:default-jdk-headless mvn:maven openssl:openssl ss:iproute2 \
+    rsync:rsync systemd-analyze:systemd
   debian_install tzdata vlc-bin vlc-plugin-base fonts-dejavu-core python3-gi gir1.2-gstreamer-1.0 opencv-doc \
     gstreamer1.0-{tools,libav,plugins-{base,base-apps,good,bad,ugly}}
   conda_install golangci-lint=2.12.2 mediamtx=1.17.1 'onnxruntime-cpp=1.24.2=*cpu*' \
     kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 kubernetes-helm=4.2.0 prometheus=2.34.0 docker-compose=5.5.1
+  # conda-forge's Prometheus lacks promtool, and installing Debian's would start a server.
+  [[ -x .tools/bin/promtool ]] || (cd .tools && apt-get -qq download prometheus &&
+    dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x --strip-components=2 ./usr/bin/promtool && rm prometheus_*.deb)
   deploy/pravega/classpath.sh >/dev/null
 }
 
