@@ -3,7 +3,7 @@ BENCHMARKS ?= $(filter-out soak,$(notdir $(wildcard bench/*)))
 FUZZ_TIME ?= 30s
 export RAPID_SEED ?= 20270102
 
-.PHONY: build web plugins detector operator demo tools lint test fuzz bench soak clean
+.PHONY: always build web plugins detector operator demo tools lint test fuzz bench soak clean
 
 build: web
 	CGO_ENABLED=0 go build -o bin/reel ./cmd/reel
@@ -16,22 +16,33 @@ player/node_modules: player/package.json player/package-lock.json
 web: player/node_modules
 	cd player && npm run --silent build
 
-plugins:
+plugins: lib/libgstpravega.so lib/libnvds_pravega_proto.so
+
+lib/libgstpravega.so: always
 	@scripts/setup.sh plugins
-	go build -tags gstreamer -buildmode=c-shared -o lib/libgstpravega.so ./gstplugin/plugin
+	go build -tags gstreamer -buildmode=c-shared -ldflags=-extldflags=-Wl,-soname,$(@F) -o $@ ./gstplugin/plugin
+
+# A copy in DeepStream's own folder finds the plugin where it is installed.
+lib/libnvds_pravega_proto.so: deepstream/adapter/proto/proto.c deepstream/adapter/exports/msgapi.h | lib/libgstpravega.so
+	$(CC) -O2 -Wall -Wextra -shared -fPIC -o $@ $< -Llib -lgstpravega -Wl,-z,defs,-rpath,'$$ORIGIN:/usr/local/lib/reel:/usr/lib/reel'
 
 detector:
 	@scripts/setup.sh plugins
 	go build -tags gstreamer -o bin/reel-detect ./cmd/reel-detect
 
+# Turning cgo off here would compile Kubernetes' libraries once more, beside the tests' copy.
 operator:
-	CGO_ENABLED=0 go build -o bin/reel-operator ./cmd/reel-operator
+	go build -o bin/reel-operator ./cmd/reel-operator
 
 demo: build
 	exec bin/reel demo
 
 tools:
 	@scripts/setup.sh test
+
+bin/test-broker: deepstream/adapter/adaptertest/testdata/broker.c
+	@mkdir -p bin
+	$(CC) -std=gnu2x -O2 -Wall -Wextra -o $@ $< $$(pkg-config --cflags --libs gstreamer-1.0)
 
 lint: tools player/node_modules
 	cd player && npm run --silent check

@@ -15,15 +15,14 @@ import (
 // environment builds the plugin, once per process, and gives it a registry of its own.
 var environment = sync.OnceValues(func() ([]string, error) {
 	root := reeltest.Root()
-	build := exec.Command("flock", filepath.Join(root, "gstplugin"),
-		"go", "build", "-tags", "gstreamer", "-buildmode=c-shared", "-o", "lib/libgstpravega.so", "./gstplugin/plugin")
+	build := exec.Command("flock", filepath.Join(root, "gstplugin"), "make", "plugins")
 	build.Dir = root
 	if output, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("building the plugin (make test installs what it needs): %w\n%s", err, output)
 	}
 	env := []string{
 		"PATH=" + os.Getenv("PATH"), "LC_ALL=C.UTF-8", "G_DEBUG=fatal-criticals", "GST_DEBUG_NO_COLOR=1",
-		"GST_PLUGIN_PATH=" + filepath.Join(root, "lib"), "GST_REGISTRY=" + filepath.Join(root, ".tools", "gstreamer-registry.bin"),
+		"GST_PLUGIN_PATH=" + filepath.Join(root, "lib"), "GST_REGISTRY=" + filepath.Join(root, "lib", "test-registry.bin"),
 	}
 	scan := exec.Command("gst-inspect-1.0", "pravega")
 	scan.Env = env

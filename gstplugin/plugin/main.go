@@ -19,6 +19,8 @@ import (
 	"github.com/go-gst/go-glib/glib"
 	"github.com/go-gst/go-gst/gst"
 	"github.com/go-gst/go-gst/gst/base"
+
+	_ "reel/deepstream/adapter/exports" // for libnvds_pravega_proto.so
 )
 
 const (
@@ -64,19 +66,18 @@ type (
 	}
 )
 
-// call is the only way in from GStreamer. It turns a panic into an element error.
+// call is the way in from the shim. It turns a panic into an element error.
 func call[E, R any](self *C.GstElement, failure R, do func(E) R) (result R) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			postPanic(self, cause)
-			result = failure
-		}
-	}()
+	defer postPanic(self)
+	result = failure
 	return do(glib.FromObjectUnsafePrivate(unsafe.Pointer(self)).(E))
 }
 
-func postPanic(self *C.GstElement, cause any) {
-	post(self, C.GST_MESSAGE_ERROR, fmt.Errorf("internal error: %v", cause), string(debug.Stack()))
+// postPanic must itself be the deferred call.
+func postPanic(self *C.GstElement) {
+	if cause := recover(); cause != nil {
+		post(self, C.GST_MESSAGE_ERROR, fmt.Errorf("internal error: %v", cause), string(debug.Stack()))
+	}
 }
 
 func succeeded(self *C.GstElement, err error) C.gboolean {

@@ -88,6 +88,7 @@ func (p property) spec() *glib.ParamSpec {
 
 // SetProperty implements glib.GoObject.
 func (e *element) SetProperty(_ *glib.Object, id uint, from *glib.Value) {
+	defer postPanic(e.self)
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	value := (*C.GValue)(from.Unsafe())
@@ -124,6 +125,7 @@ func (f utcField) parse(property, text string) {
 
 // GetProperty implements glib.GoObject.
 func (e *element) GetProperty(_ *glib.Object, id uint) *glib.Value {
+	defer postPanic(e.self)
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	var plain any
