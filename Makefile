@@ -1,9 +1,10 @@
 # Each target installs what it needs; see scripts/setup.sh.
 BENCHMARKS ?= $(filter-out soak,$(notdir $(wildcard bench/*)))
 FUZZ_TIME ?= 30s
+PREFIX ?= /usr/local
 export RAPID_SEED ?= 20270102
 
-.PHONY: always build web plugins detector operator demo tools lint test fuzz bench soak clean
+.PHONY: always build web plugins detector operator all dist install uninstall demo tools lint test fuzz bench soak clean
 
 build: web
 	CGO_ENABLED=0 go build -o bin/reel ./cmd/reel
@@ -34,6 +35,17 @@ detector:
 operator:
 	go build -o bin/reel-operator ./cmd/reel-operator
 
+all: build plugins detector operator
+
+dist: all
+	deploy/package/dist.sh
+
+# SUDO=sudo builds as the user, and copies as root.
+install: all
+
+install uninstall:
+	$(SUDO) env PREFIX="$(PREFIX)" DESTDIR="$(DESTDIR)" deploy/package/install.sh $@
+
 demo: build
 	exec bin/reel demo
 
@@ -62,4 +74,4 @@ soak: build
 	go run ./bench/soak
 
 clean:
-	rm -rf bin lib .tools player/node_modules
+	rm -rf bin lib dist .tools player/node_modules

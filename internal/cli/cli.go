@@ -13,7 +13,9 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 
+	"reel/internal/version"
 	"reel/store"
 	"reel/store/connect"
 	"reel/video"
@@ -26,9 +28,10 @@ const (
 )
 
 type globals struct {
-	Store        string   `help:"file:///folder, or a Pravega controller as tcp://host:port or tls://host:port. By default a folder in the user's data directory." env:"PRAVEGA_CONTROLLER_URI" aliases:"pravega-controller-uri" placeholder:"URI"`
-	KeycloakFile string   `help:"keycloak.json for a Pravega cluster." env:"KEYCLOAK_SERVICE_ACCOUNT_FILE" aliases:"keycloak-service-account-file" placeholder:"FILE"`
-	LogLevel     logLevel `help:"debug, info, warn or error; or 10, 20, 30 or 40." env:"LOG_LEVEL,PRAVEGA_VIDEO_LOG" default:"info" placeholder:"LEVEL"`
+	Store        string           `help:"file:///folder, or a Pravega controller as tcp://host:port or tls://host:port. By default a folder in the user's data directory." env:"PRAVEGA_CONTROLLER_URI" aliases:"pravega-controller-uri" placeholder:"URI"`
+	KeycloakFile string           `help:"keycloak.json for a Pravega cluster." env:"KEYCLOAK_SERVICE_ACCOUNT_FILE" aliases:"keycloak-service-account-file" placeholder:"FILE"`
+	LogLevel     logLevel         `help:"debug, info, warn or error; or 10, 20, 30 or 40." env:"LOG_LEVEL,PRAVEGA_VIDEO_LOG" default:"info" placeholder:"LEVEL"`
+	Version      kong.VersionFlag `help:"Print the version."`
 }
 
 // invocation is what every command runs with.
@@ -37,6 +40,8 @@ type invocation struct {
 	stdout, stderr io.Writer
 	logger         *slog.Logger
 	*globals
+	// withService says that the defaults are those of the installed service.
+	withService bool
 }
 
 // Run carries out a command line, and returns the exit status.
@@ -45,9 +50,13 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	helped := false
 	parser, err := kong.New(&line, kong.Name("reel"), kong.Description("Reel records IP cameras and plays any moment back."),
 		kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }), kong.WithHyphenPrefixedParameters(true),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}), kong.Vars{"version": "reel " + version.String()})
 	if err != nil {
 		panic(err)
+	}
+	// A shell asks for completions in COMP_LINE.
+	if kongplete.Complete(parser); helped {
+		return 0
 	}
 	if len(args) == 0 {
 		args = []string{"--help"}
@@ -56,12 +65,19 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if helped {
 		return 0
 	}
+	joined := false
+	if err == nil {
+		joined, err = joinService(parsed.Command(), line.Store)
+	}
+	if joined {
+		parsed, err = parser.Parse(args)
+	}
 	if err != nil {
 		fmt.Fprintf(stderr, "reel: %s (see reel --help)\n", withoutCredentials(err.Error()))
 		return exitUsage
 	}
 	logger := slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.Level(line.LogLevel)}))
-	if err := parsed.Run(&invocation{ctx: ctx, stdout: stdout, stderr: stderr, logger: logger, globals: &line.globals}); err != nil {
+	if err := parsed.Run(&invocation{ctx: ctx, stdout: stdout, stderr: stderr, logger: logger, globals: &line.globals, withService: joined}); err != nil {
 		if errors.Is(err, context.Canceled) {
 			err = errors.New("interrupted")
 		}

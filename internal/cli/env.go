@@ -12,14 +12,21 @@ import (
 
 type envCommand struct{}
 
-// pluginFolder is lib/ beside the binary's folder, as make lays them out. It is empty if the plugin is not there.
+// pluginFolder is lib/ beside the binary's folder as it is built, and lib/reel/ as it is installed.
+// It is empty if the plugin is in neither.
 func pluginFolder() string {
-	binary, err := os.Executable()
-	folder := filepath.Join(filepath.Dir(filepath.Dir(binary)), "lib")
-	if _, statErr := os.Stat(filepath.Join(folder, "libgstpravega.so")); err != nil || statErr != nil {
-		return ""
+	for _, folder := range []string{filepath.Join(prefix(), "lib", "reel"), filepath.Join(prefix(), "lib")} {
+		if _, err := os.Stat(filepath.Join(folder, "libgstpravega.so")); err == nil {
+			return folder
+		}
 	}
-	return folder
+	return ""
+}
+
+// prefix is the folder above the binary's.
+func prefix() string {
+	binary, _ := os.Executable() // it fails only without /proc, and then nothing is found in the root folder
+	return filepath.Join("/", binary, "..", "..")
 }
 
 func (*envCommand) Run(in *invocation) error {
@@ -39,9 +46,12 @@ func (*envCommand) Run(in *invocation) error {
 	if in.KeycloakFile != "" {
 		in.printf("export KEYCLOAK_SERVICE_ACCOUNT_FILE=%s\n", shellescape.Quote(in.KeycloakFile))
 	}
+	if in.withService {
+		in.printf("umask g+w\n")
+	}
 	folder := pluginFolder()
 	if folder == "" {
-		return errors.New("the GStreamer plugin is not in ../lib beside this program: run make plugins")
+		return errors.New("the GStreamer plugin is not in ../lib or ../lib/reel beside this program: run make plugins")
 	}
 	in.printf("export GST_PLUGIN_PATH=%s${GST_PLUGIN_PATH:+:$GST_PLUGIN_PATH}\n", shellescape.Quote(folder))
 	return nil

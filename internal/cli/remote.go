@@ -37,7 +37,7 @@ func (f remoteFlags) client() (client.Client, error) {
 		remote.Token = read(server.TokenFile)
 	}
 	if remote.Token == "" {
-		return remote, errors.New("there is no token for that server: start reel serve, or set REEL_TOKEN, or name its state folder with --state-dir")
+		return remote, errors.New("there is no token for that server: start reel serve, or set REEL_TOKEN, or name its state folder with --state-dir; for the installed service, use sudo")
 	}
 	return remote, nil
 }

@@ -1,0 +1,3 @@
+#compdef reel
+local -a choices=(${(f)"$(COMP_LINE="${words[1,CURRENT]}" reel)"})
+compadd -a choices || _files
