@@ -50,6 +50,9 @@ func cut(ctx context.Context, st store.Store, name store.Name, choose chooser) (
 		if truncated := (*store.TruncatedError)(nil); errors.As(err, &truncated) {
 			continue // someone else is cutting too
 		}
+		if done && err == nil && result.Head > 0 {
+			err = cutEvents(ctx, st, name, result.Oldest)
+		}
 		if done || err != nil {
 			return result, err
 		}

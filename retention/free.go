@@ -76,6 +76,8 @@ func (b *freeBatch) run(ctx context.Context, names []store.Name, bytes int64) (f
 			b.failed[c.view.Reader().Name()] = err
 		} else {
 			freed += c.keep.Offset - c.view.Data.Head
+			// Damaged events must not spare their video on a full disk. A policy's cut reports them.
+			_ = cutEvents(ctx, b.store, c.view.Reader().Name(), c.keep.Time)
 		}
 	}
 	return freed

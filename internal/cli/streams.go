@@ -42,7 +42,7 @@ func (c *rmCommand) Run(in *invocation) error {
 			if name.Stream == "" {
 				err = errors.Join(err, st.DeleteScope(in.ctx, name.Scope))
 			} else {
-				err = errors.Join(err, video.Delete(in.ctx, st, store.Name(name)))
+				err = errors.Join(err, retention.Delete(in.ctx, st, store.Name(name)))
 			}
 		}
 		return err
