@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/hex"
 	"os"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -104,6 +105,12 @@ func TestSearchAgreesWithAScan(t *testing.T) {
 		number, err := list.Search(ctx, func(e Entry) bool { return e.Time >= goal })
 		require.NoError(t, err)
 		require.LessOrEqual(t, reader.reads, 5)
+		if len(sound) > 0 && rapid.Bool().Draw(t, "hinted") {
+			hint := float64(rapid.OneOf(rapid.Just(int(goal)), rapid.IntRange(0, 2*count)).Draw(t, "hint"))
+			number, err = list.SearchToward(ctx, func(e Entry) bool { return e.Time >= goal },
+				Slope[Entry]{Past: func(e Entry) float64 { return float64(e.Time) - hint }, First: sound[0], Last: sound[len(sound)-1]})
+			require.NoError(t, err)
+		}
 
 		var before, after []Entry
 		for entry, err := range list.Before(ctx, number) {
@@ -119,6 +126,26 @@ func TestSearchAgreesWithAScan(t *testing.T) {
 		slices.Reverse(before)
 		require.True(t, slices.Equal(sound, append(before, after...)))
 	})
+}
+
+func TestSearchingByTimeTakesFewReadsOfALongIndex(t *testing.T) {
+	const count, searches = 1 << 20, 200
+	random, reader := rand.New(rand.NewPCG(1, 2)), &memoryReader{}
+	first, last := Entry{Record: Record{Time: 1e18}}, Entry{Record: Record{Time: 1e18}}
+	for range count {
+		reader.content = last.Append(reader.content)
+		if last.Time += 2e9; random.IntN(250) == 0 {
+			last.Time += Time(random.Int64N(600e9))
+		}
+	}
+	list := NewRecords(reader, store.Info{Tail: count * RecordSize})
+	for range searches {
+		goal := first.Time + Time(random.Int64N(int64(last.Time-first.Time)))
+		_, err := list.SearchToward(t.Context(), func(e Entry) bool { return e.Time >= goal },
+			Slope[Entry]{Past: func(e Entry) float64 { return float64(e.Time) - float64(goal) }, First: first, Last: last})
+		require.NoError(t, err)
+	}
+	require.Less(t, reader.reads, 4*searches, "bisecting takes 12 each")
 }
 
 func FuzzParseRecord(f *testing.F) {

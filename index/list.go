@@ -81,17 +81,43 @@ func (l List[T]) yieldBlock(block []byte, start int64, backward bool, yield func
 
 // Search bisects for the number at which reached turns true, or End if it never does.
 func (l List[T]) Search(ctx context.Context, reached func(T) bool) (int64, error) {
+	return l.SearchToward(ctx, reached, Slope[T]{})
+}
+
+// Slope is for a list whose items near a goal at a roughly even pace, as an index's times do.
+type Slope[T any] struct {
+	// Past is how far an item lies past the goal, in any unit. It is negative before it.
+	Past func(T) float64
+	// First and Last are the list's outermost items.
+	First, Last T
+}
+
+// share is how far between the ends the goal is likely to be.
+func (s *Slope[T]) share(probe int) float64 {
+	// Halving every so often bounds the search when the pace is far from even.
+	if s.Past == nil || probe%4 == 3 {
+		return 0.5
+	}
+	before, after := -s.Past(s.First), s.Past(s.Last)
+	if before <= 0 {
+		return 0
+	}
+	return before / (before + max(after, 0))
+}
+
+// SearchToward is Search with a hint. It takes a few reads however long the list is, which matters when each is a disk's seek.
+func (l List[T]) SearchToward(ctx context.Context, reached func(T) bool, slope Slope[T]) (int64, error) {
 	low, high := l.First, l.End
 	buffer := make([]byte, smallRead)
-	for low < high {
+	for probe := 0; low < high; probe++ {
 		// Each probe reads a block and rules all of it out.
 		count := min(high-low, smallRead/l.size)
-		start := low + (high-low-count)/2
+		start := min(max(low+int64(slope.share(probe)*float64(high-low))-count/2, low), high-count)
 		block := buffer[:count*l.size]
 		if err := store.ReadFull(ctx, l.reader, block, start*l.size); err != nil {
 			return 0, err
 		}
-		found, passed := l.searchBlock(block, start, reached)
+		found, passed := l.searchBlock(block, start, reached, &slope)
 		switch {
 		case !passed:
 			high = start
@@ -104,14 +130,15 @@ func (l List[T]) Search(ctx context.Context, reached func(T) bool) (int64, error
 	return low, nil
 }
 
-// searchBlock also says whether any item had not reached the goal.
-func (l List[T]) searchBlock(block []byte, start int64, reached func(T) bool) (found int64, passed bool) {
+// searchBlock also says whether any item had not reached the goal, and narrows the slope.
+func (l List[T]) searchBlock(block []byte, start int64, reached func(T) bool, slope *Slope[T]) (found int64, passed bool) {
 	for found = start; len(block) > 0; found, block = found+1, block[l.size:] {
 		if item, err := l.decode(block[:l.size], found); err == nil {
 			if reached(item) {
+				slope.Last = item
 				break
 			}
-			passed = true
+			slope.First, passed = item, true
 		}
 	}
 	return found, passed

@@ -103,7 +103,8 @@ func (v *View) Before(ctx context.Context, number int64) iter.Seq2[index.Entry, 
 	}
 }
 
-func (v *View) search(ctx context.Context, reached func(index.Entry) bool) (int64, error) {
+// search takes the goal's time as a hint, or zero.
+func (v *View) search(ctx context.Context, reached func(index.Entry) bool, near index.Time) (int64, error) {
 	if v.Empty() {
 		return 0, v.NoVideo()
 	}
@@ -113,12 +114,20 @@ func (v *View) search(ctx context.Context, reached func(index.Entry) bool) (int6
 		}
 		return v.End(), nil
 	}
-	return v.records.Search(ctx, reached)
+	slope := index.Slope[index.Entry]{First: v.First, Last: v.Last}
+	if near != 0 {
+		slope.Past = func(e index.Entry) float64 { return float64(e.Time) - float64(near) }
+	}
+	return v.records.SearchToward(ctx, reached, slope)
 }
 
 // FirstWhere bisects for the first record that has reached some goal, or else returns the last.
 func (v *View) FirstWhere(ctx context.Context, reached func(index.Entry) bool) (index.Entry, error) {
-	number, err := v.search(ctx, reached)
+	return v.firstWhere(ctx, reached, 0)
+}
+
+func (v *View) firstWhere(ctx context.Context, reached func(index.Entry) bool, near index.Time) (index.Entry, error) {
+	number, err := v.search(ctx, reached, near)
 	if err != nil {
 		return index.Entry{}, err
 	}
@@ -131,7 +140,11 @@ func (v *View) FirstWhere(ctx context.Context, reached func(index.Entry) bool) (
 
 // LastBefore bisects for the last record that has not reached some goal, or else returns the first.
 func (v *View) LastBefore(ctx context.Context, reached func(index.Entry) bool) (index.Entry, error) {
-	number, err := v.search(ctx, reached)
+	return v.lastBefore(ctx, reached, 0)
+}
+
+func (v *View) lastBefore(ctx context.Context, reached func(index.Entry) bool, near index.Time) (index.Entry, error) {
+	number, err := v.search(ctx, reached, near)
 	if err != nil {
 		return index.Entry{}, err
 	}
@@ -144,12 +157,12 @@ func (v *View) LastBefore(ctx context.Context, reached func(index.Entry) bool) (
 
 // AtOrAfter is the first record at or after t, clamped to the last.
 func (v *View) AtOrAfter(ctx context.Context, t index.Time) (index.Entry, error) {
-	return v.FirstWhere(ctx, func(e index.Entry) bool { return e.Time >= t })
+	return v.firstWhere(ctx, func(e index.Entry) bool { return e.Time >= t }, t)
 }
 
 // AtOrBefore is the last record at or before t, clamped to the first.
 func (v *View) AtOrBefore(ctx context.Context, t index.Time) (index.Entry, error) {
-	return v.LastBefore(ctx, func(e index.Entry) bool { return e.Time > t })
+	return v.lastBefore(ctx, func(e index.Entry) bool { return e.Time > t }, t)
 }
 
 // Seek finds where decoding must start to show time t: the key frame at or before
