@@ -12,9 +12,9 @@ import (
 // EXT-X-MAP needs version 6 in a playlist of ordinary segments.
 const version = 6
 
-// Players stay two and a half parts behind the live edge. The standard requires two and advises three.
+// Players stay 0.9 s behind the live edge, so each part has half a second to arrive. The standard requires two parts and advises three.
 var lowLatencyTags = tag(fmt.Sprintf("#EXT-X-SERVER-CONTROL:CAN-BLOCK-RELOAD=YES,PART-HOLD-BACK=%.3f\n#EXT-X-PART-INF:PART-TARGET=%.3f",
-	(5 * PartTarget / 2).Seconds(), PartTarget.Seconds()))
+	(9 * PartTarget / 4).Seconds(), PartTarget.Seconds()))
 
 // listed is a duration that rounds to no more than the target. The times are
 // exact, so a player recovers from one that had to be shortened.

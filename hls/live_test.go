@@ -80,7 +80,7 @@ func TestPartsAddUpToTheirSegment(t *testing.T) {
 					edge, text := r.await(t, fmt.Sprintf(`TYPE=PART,URI="part/%d-0.mp4"`, sequence+1))
 					list := seen.read(t, text)
 					last := list.Segments[len(list.Segments)-1]
-					require.Len(t, last.Parts, 7)
+					require.Len(t, last.Parts, 5)
 					require.True(t, last.Parts[0].Independent)
 					require.Empty(t, list.Segments[0].Parts, "old parts are not listed")
 
@@ -111,7 +111,7 @@ func TestBlockingReload(t *testing.T) {
 	t.Parallel()
 	r, ctx := startLive(t, reeltest.Folder(t), reeltest.Footage{FPS: 30}, 20*30+15), t.Context()
 	_, text := r.await(t, "PRELOAD-HINT")
-	require.Contains(t, string(text), "#EXT-X-PART:DURATION=0.300,URI=\"part/10-0.mp4\",INDEPENDENT=YES\n#EXT-X-PRELOAD-HINT:TYPE=PART,URI=\"part/10-1.mp4\"\n",
+	require.Contains(t, string(text), "#EXT-X-PART:DURATION=0.400,URI=\"part/10-0.mp4\",INDEPENDENT=YES\n#EXT-X-PRELOAD-HINT:TYPE=PART,URI=\"part/10-1.mp4\"\n",
 		"the GOP in progress is listed")
 
 	_, err := r.Await(ctx, hls.Position{Sequence: 12})

@@ -11,10 +11,10 @@ import (
 
 // PartTarget is the duration of every part but a segment's last. Shorter parts
 // cost more requests; longer ones would keep players over 1.5 s behind.
-const PartTarget = 300 * time.Millisecond
+const PartTarget = 400 * time.Millisecond
 
 // part is the frames that start in one slot of a segment's time. Slots are fixed
-// whatever the frame rate, so under four frames a second some parts have none.
+// whatever the frame rate, so under three frames a second some parts have none.
 type part struct {
 	begin, end  int64
 	duration    time.Duration

@@ -16,6 +16,7 @@ import (
 	"reel/hls"
 	"reel/index"
 	"reel/internal/catalog"
+	"reel/internal/quicktcp"
 	"reel/internal/respond"
 	"reel/store"
 	"reel/video"
@@ -107,6 +108,7 @@ func (s *Service) Close() { s.lives.close() }
 func (r request) send(contentType string, content []byte) error {
 	header := r.Writer.Header()
 	header["Content-Type"], header["Content-Length"] = []string{contentType}, []string{strconv.Itoa(len(content))}
+	quicktcp.Expect(r.Request.Context(), len(content))
 	_, err := newBulkWriter(r.Writer).Write(content)
 	return err
 }

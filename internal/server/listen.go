@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+
+	"reel/internal/quicktcp"
 )
 
 const (
@@ -31,7 +33,7 @@ type webServer struct {
 // listen takes the port, and answers nothing yet.
 func (s *Server) listen() (webServer, error) {
 	web := webServer{Server: &http.Server{
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10, ConnContext: quicktcp.ConnContext,
 		ErrorLog: slog.NewLogLogger(s.config.Logger.Handler(), slog.LevelWarn),
 	}}
 	scheme := "http"
@@ -46,6 +48,7 @@ func (s *Server) listen() (webServer, error) {
 	if web.listener, err = net.Listen("tcp", s.config.Listen); err != nil {
 		return web, fmt.Errorf("%w (choose another address with --listen)", err)
 	}
+	web.listener = quicktcp.Wrap(web.listener)
 	s.afterwards(func() { web.listener.Close() })
 	address := web.listener.Addr().(*net.TCPAddr)
 	if !address.IP.IsLoopback() && web.TLSConfig == nil {
