@@ -171,6 +171,7 @@ func (h handler) OnPlay(c *gortsplib.ServerHandlerOnPlayCtx) (*base.Response, er
 		}
 	}
 	v.session = c.Session
+	c.Session.SetUserData(c.Conn)
 	return reply(nil), nil
 }
 
@@ -199,6 +200,13 @@ func (h handler) OnResponse(conn *gortsplib.ServerConn, response *base.Response)
 // OnStreamWriteError drops a viewer who is too slow, rather than sending pictures with holes.
 func (h handler) OnStreamWriteError(c *gortsplib.ServerHandlerOnStreamWriteErrorCtx) {
 	c.Session.Close()
+}
+
+// OnSessionClose frees the place of a viewer who stays connected after TEARDOWN, once that has been answered.
+func (handler) OnSessionClose(c *gortsplib.ServerHandlerOnSessionCloseCtx) {
+	if conn, played := c.Session.UserData().(*gortsplib.ServerConn); played {
+		time.AfterFunc(time.Second, conn.Close)
+	}
 }
 
 func (h handler) OnConnClose(c *gortsplib.ServerHandlerOnConnCloseCtx) {
