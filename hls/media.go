@@ -99,6 +99,11 @@ func writeFrames(ctx context.Context, to io.Writer, reader *video.Reader, begin,
 	return err
 }
 
+// hls.js has the browser subtract its first picture's time, as seconds in a float64. At the size of TAI
+// that can round up to the next microsecond, which puts the picture before zero and drops its whole GOP.
+// So a key frame of such a time is moved back to a whole microsecond: nine ticks at 90 kHz make a hundred.
+const hugeTime, wholeMicroseconds = 1 << 42, 9
+
 // retimer remembers the picture that was last put in the output.
 type retimer struct {
 	// followed says that another frame is stored after the range.
@@ -118,6 +123,9 @@ func (r *retimer) correctPrevious(out []byte, next video.Frame) {
 		return
 	}
 	first := r.samples[0]
+	if first.Key && first.DecodeTime > hugeTime {
+		first.SetDecodeTime(next.Payload, first.DecodeTime-first.DecodeTime%wholeMicroseconds)
+	}
 	if duration := first.DecodeTime - r.previous.DecodeTime; r.correctable && first.TrackID == r.previous.TrackID &&
 		!next.Flags.Has(index.Discontinuity) && duration > 0 && duration <= math.MaxInt32 {
 		r.previous.SetDuration(out[r.previousAt:], uint32(duration))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"reel/gstplugin/gsttest"
 	"reel/index"
 	"reel/internal/reeltest"
 	"reel/store"
@@ -88,4 +89,25 @@ func TestTransportStreamThatAnotherToolWrote(t *testing.T) {
 	}
 	require.Equal(t, reeltest.Counting([2]int{0, 180}), reeltest.Numbers(t, r.url("ts/m3u8?"+between(0, 500))))
 	require.Equal(t, http.StatusUnprocessableEntity, r.get("ts/export.mp4").Status)
+}
+
+// mpegtsmux sends its tables by the clock, so a key frame seldom follows them.
+func TestPlayersPlayWhatMpegtsmuxWrote(t *testing.T) {
+	t.Parallel()
+	r := serve(t, reeltest.Folder(t))
+	r.record("source", card, [2]int{0, 300})
+	command, err := gsttest.Command(r.st.Env, "gst-launch-1.0", strings.Fields(fmt.Sprintf(
+		"filesrc location=%s ! qtdemux ! h264parse ! timestampcvt input-timestamp-mode=start-at-fixed-time start-utc=%s ! mpegtsmux ! pravegasink sync=false seal=true stream=%s",
+		r.save(r.body("source/export.mp4")), card.Epoch, r.st.Name("ts")))...)
+	require.NoError(t, err)
+	reeltest.Output(t, command)
+	require.Equal(t, reeltest.Counting([2]int{60, 300}), reeltest.Numbers(t, r.url("ts/m3u8?"+between(70, 500))))
+	for name, watch := range viewers() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			shown := watch(t, r.url("ts/m3u8?"+between(70, 500)))(200)
+			requireInOrder(t, shown)
+			require.Less(t, shown[0], 120)
+		})
+	}
 }

@@ -38,7 +38,7 @@ func (r request) segment() error {
 	}
 	contentType, write := mp4Type, hls.WriteSegment
 	if path.Ext(r.Param("file")) == ".ts" {
-		contentType, write = tsType, hls.WritePayloads
+		contentType, write = tsType, hls.WriteTransportSegment
 	} else if r.ignoresLaterMaps() {
 		write = hls.WriteSegmentAfterInit
 	} else if edge := r.watchedEdge(); edge != nil && edge.Lists(begin, end) {

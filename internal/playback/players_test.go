@@ -10,33 +10,37 @@ import (
 
 	"reel/index"
 	"reel/internal/reeltest"
+	"reel/internal/reeltest/browser"
 	"reel/internal/reeltest/hlspage"
 )
 
-// A viewer plays a URL until it has shown a frame, and returns what it showed.
-type viewer func(t *testing.T, url string, until int) []int
+// A viewer starts playing a URL. Its result waits until a frame has been shown, and returns all that were.
+type viewer func(t *testing.T, url string) (await func(frame int) []int)
 
 func desktop(player string) viewer {
-	return func(t *testing.T, url string, until int) []int {
+	return func(t *testing.T, url string) func(int) []int {
 		screen := reeltest.Play(t, player, url)
-		defer screen.Kill()
-		shown := screen.AwaitFrame(t, until)
-		if player == "VLC" { // when it is late it drops frames before decoding, and smears the next ones
-			shown = slices.DeleteFunc(shown, func(n int) bool { return n == reeltest.Unreadable })
+		return func(frame int) []int {
+			shown := screen.AwaitFrame(t, frame)
+			if player == "VLC" { // when it is late it drops frames before decoding, and smears the next ones
+				shown = slices.DeleteFunc(slices.Clone(shown), func(n int) bool { return n == reeltest.Unreadable })
+			}
+			return shown
 		}
-		return shown
 	}
 }
 
 func inBrowser(native bool) viewer {
-	return func(t *testing.T, url string, until int) (shown []int) {
+	return func(t *testing.T, url string) func(int) []int {
 		page := hlspage.Play(t, url, native)
-		reeltest.Eventually(t, fmt.Sprint("frame ", until), func() bool {
-			require.Empty(t, page.Errors())
-			shown = page.Shown()
-			return len(shown) > 0 && slices.Max(shown) >= until
-		})
-		return shown
+		return func(frame int) (shown []int) {
+			reeltest.Eventually(t, fmt.Sprint("frame ", frame), func() bool {
+				require.Empty(t, page.Errors())
+				shown = page.Shown()
+				return len(shown) > 0 && slices.Max(shown) >= frame
+			})
+			return shown
+		}
 	}
 }
 
@@ -66,7 +70,7 @@ func TestPlayersPlayHistoryAcrossGaps(t *testing.T) {
 		for _, stream := range []string{"silent", "sound"} {
 			t.Run(name+"/"+stream, func(t *testing.T) {
 				t.Parallel()
-				shown := watch(t, r.url(stream+"/m3u8?"+between(120, 9180)), 9030)
+				shown := watch(t, r.url(stream+"/m3u8?"+between(120, 9180)))(9030)
 				requireInOrder(t, shown)
 				blue := slices.Index(shown, reeltest.Blue)
 				require.Positive(t, blue, "%v", shown)
@@ -76,16 +80,32 @@ func TestPlayersPlayHistoryAcrossGaps(t *testing.T) {
 	}
 }
 
+// A 90 kHz time has one of nine fractions of a microsecond, and a browser rounds a large one wrongly.
+func TestHLSJSBuffersTheFirstGOPWhateverItsTime(t *testing.T) {
+	t.Parallel()
+	r := serve(t, reeltest.Folder(t))
+	for ticks := int64(4); ticks < 9; ticks++ {
+		t.Run(fmt.Sprint(ticks), func(t *testing.T) {
+			footage, stream := reeltest.Footage{Epoch: card.Epoch + index.FromTicks(ticks, 90000)}, fmt.Sprint("at", ticks)
+			r.in(t).record(stream, footage, [2]int{0, 180})
+			page := hlspage.Play(t, r.url(stream+"/m3u8?"+between(0, 200)), false)
+			page.Await(`video.buffered.length > 0`)
+			require.Less(t, browser.Eval[float64](page.Page, `video.buffered.start(0)`), 0.01)
+		})
+	}
+}
+
 func TestPlayersPlayLiveAcrossAnOutage(t *testing.T) {
 	t.Parallel()
 	r := serve(t, reeltest.Folder(t))
 	for name, watch := range viewers() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			// The camera is away from 4 to 10 s after now.
 			footage := reeltest.Footage{Epoch: index.Now().Add(-20 * time.Second)}
-			footage.Feed(t, r.st, r.st.Name(name), [2]int{0, 720}, [2]int{900, 9000})
-			shown := watch(t, r.url(name+"/live.m3u8"), 930)
+			camera := footage.Feed(t, r.st, r.st.Name(name), [2]int{0, 9000})
+			await := watch(t, r.url(name+"/live.m3u8"))
+			await(0)
+			shown := await(camera.Outage(6*time.Second) + 30)
 			requireInOrder(t, shown)
 			require.NotContains(t, shown, reeltest.Blue)
 			require.Greater(t, shown[0], 200, "it starts near the live edge")

@@ -16,15 +16,15 @@ import (
 
 // Feed plays the part of a camera and its recorder until the test ends: it writes each
 // run's frames when their time has come, so those of the past at once.
-func (f Footage) Feed(t testing.TB, st store.Store, name store.Name, runs ...[2]int) {
+func (f Footage) Feed(t testing.TB, st store.Store, name store.Name, runs ...[2]int) *Feeder {
 	ctx, stop := context.WithCancel(context.Background())
 	writer, err := video.OpenWriter(ctx, st, name, video.WriterOptions{Indexing: &video.CameraIndexing})
 	require.NoError(t, err)
 	caughtUp, done := make(chan struct{}), make(chan error, 1)
-	notePresent := sync.OnceFunc(func() { close(caughtUp) })
+	feeder := &Feeder{footage: f, writer: writer, notePresent: sync.OnceFunc(func() { close(caughtUp) }), outages: make(chan int)}
 	go func() {
-		defer notePresent()
-		done <- f.feed(ctx, writer, runs, notePresent)
+		defer feeder.notePresent()
+		done <- feeder.feed(ctx, runs)
 	}()
 	t.Cleanup(func() {
 		stop()
@@ -34,31 +34,60 @@ func (f Footage) Feed(t testing.TB, st store.Store, name store.Name, runs ...[2]
 		require.NoError(t, writer.Close(context.Background()))
 	})
 	<-caughtUp
+	return feeder
 }
 
-func (f Footage) feed(ctx context.Context, writer *video.Writer, runs [][2]int, notePresent func()) error {
+// Feeder is the camera that Feed plays.
+type Feeder struct {
+	footage     Footage
+	writer      *video.Writer
+	notePresent func()
+	outages     chan int
+}
+
+// Outage takes the camera away from now on, and returns the frame with which it will be back.
+func (f *Feeder) Outage(length time.Duration) (back int) {
+	back = f.footage.Number(index.Now().Add(length))
+	f.outages <- back
+	return back
+}
+
+func (f *Feeder) feed(ctx context.Context, runs [][2]int) error {
 	for _, run := range runs {
-		for buffer := range f.Buffers(run[0], run[1]) {
-			if wait := buffer.Time.Sub(index.Now()); wait > 0 {
-				if err := writer.Flush(ctx); err != nil {
-					return err
-				}
-				notePresent()
-				select {
-				case <-time.After(wait):
-				case <-ctx.Done():
-					return ctx.Err()
-				}
+		for first := run[0]; first < run[1]; {
+			var err error
+			if first, err = f.feedRun(ctx, first, run[1]); err != nil {
+				return err
 			}
-			if err := writer.Write(context.WithoutCancel(ctx), buffer); err != nil {
+			if err := f.writer.EndRun(ctx); err != nil {
 				return err
 			}
 		}
-		if err := writer.EndRun(ctx); err != nil {
-			return err
+	}
+	return f.writer.Flush(ctx)
+}
+
+// feedRun returns the frame to go on with.
+func (f *Feeder) feedRun(ctx context.Context, first, end int) (int, error) {
+	for buffer := range f.footage.Buffers(first, end) {
+		if wait := buffer.Time.Sub(index.Now()); wait > 0 {
+			if err := f.writer.Flush(ctx); err != nil {
+				return 0, err
+			}
+			f.notePresent()
+			select {
+			case <-time.After(wait):
+			case back := <-f.outages:
+				return back, nil
+			case <-ctx.Done():
+				return 0, ctx.Err()
+			}
+		}
+		if err := f.writer.Write(context.WithoutCancel(ctx), buffer); err != nil {
+			return 0, err
 		}
 	}
-	return writer.Flush(ctx)
+	return end, nil
 }
 
 // Crashing is a store whose writers can be made to lose all further appends, as if their process had died.

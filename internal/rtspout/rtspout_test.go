@@ -97,8 +97,10 @@ func TestLiveGoesOnAcrossAnOutage(t *testing.T) {
 		t.Run(player, func(t *testing.T) {
 			t.Parallel()
 			footage := reeltest.Footage{Epoch: index.Now().Add(-20 * time.Second)}
-			footage.Feed(t, r.st, r.st.Name(player), [2]int{0, 720}, [2]int{780, 9000})
-			shown := reeltest.Play(t, player, r.url(r.Token, "?stream="+player)).AwaitFrame(t, 810)
+			camera := footage.Feed(t, r.st, r.st.Name(player), [2]int{0, 9000})
+			screen := reeltest.Play(t, player, r.url(r.Token, "?stream="+player))
+			screen.AwaitFrame(t, 0)
+			shown := screen.AwaitFrame(t, camera.Outage(2*time.Second)+30)
 			require.True(t, slices.IsSorted(shown) && shown[0] >= 540, "%v", shown)
 		})
 	}

@@ -18,6 +18,15 @@ type Located struct {
 	Position int
 
 	durationAt int // where the payload holds this sample's own duration, or 0
+	timeAt     int // where it holds the 64-bit decode time that starts with this sample, or 0
+}
+
+// SetDecodeTime moves a track's first sample in a fragment, and so those after it there, if the time has 64 bits.
+func (s *Located) SetDecodeTime(payload []byte, time int64) {
+	if s.timeAt != 0 {
+		s.DecodeTime = time
+		binary.BigEndian.PutUint64(payload[s.timeAt:], uint64(time))
+	}
 }
 
 // SetDuration corrects the sample's duration in its payload, if it has a field of its own there.
@@ -125,6 +134,7 @@ func (p *parser) tfdt() {
 	version := p.word() >> fullBoxVersionShift
 	if p.next.DecodeTime = int64(p.word()); version == 1 {
 		p.next.DecodeTime = p.next.DecodeTime<<32 | int64(p.word())
+		p.next.timeAt = p.at - 8
 	}
 }
 
@@ -143,7 +153,7 @@ func (p *parser) trun() {
 		sample.Size = p.wordIf(flags, trunSize, sample.Size)
 		sample.Key = p.wordIf(flags, trunFlags, sampleFlags)&sampleIsNotSync == 0
 		sample.CompositionOffset = int32(p.wordIf(flags, trunComposition, 0))
-		p.samples, sampleFlags = append(p.samples, sample), p.defaultFlags
+		p.samples, sampleFlags, p.next.timeAt = append(p.samples, sample), p.defaultFlags, 0
 
 		if p.next.Position += int(sample.Size); p.next.DecodeTime >= 0 {
 			p.next.DecodeTime += int64(sample.Duration)

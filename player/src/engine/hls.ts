@@ -8,8 +8,6 @@ import { damaged, type Failure, hasPicture, lost, type Order, type Outputs, type
 const WINDOW = 6 * HOUR;
 /** HLS says nothing of single pictures, so a step is one at the usual rate. */
 const STEP = SECOND / 30;
-/** Rounding can put a playlist's first key frame a microsecond before zero, where browsers drop it and its GOP. */
-const LEAD_IN = 5 * SECOND;
 
 /** Plays plain HLS, for when there is no WebSocket or the recording is MPEG-TS. */
 export class PlainHls implements Playback {
@@ -41,7 +39,7 @@ export class PlainHls implements Playback {
     });
     hls.on(Library.Events.ERROR, (_, error) => error.fatal && this.outputs.fail(this.explain(error)));
     hls.attachMedia(this.outputs.video);
-    hls.loadSource(streamPath(recording) + (at ? `/m3u8?begin=${rfc3339(at - LEAD_IN)}&end=${rfc3339(at + WINDOW)}` : "/live.m3u8"));
+    hls.loadSource(streamPath(recording) + (at ? `/m3u8?begin=${rfc3339(at)}&end=${rfc3339(at + WINDOW)}` : "/live.m3u8"));
   }
 
   private explain({ type, details, response, error }: ErrorData): Failure {
