@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what a make target needs and the machine lacks: system packages from
 # Debian (with sudo, unless root), and the rest from conda-forge into .tools/.
-# Usage: setup.sh build|plugins|test
+# Usage: setup.sh build|plugins|detector|test
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -56,9 +56,14 @@ plugins() {
   debian_install libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
 }
 
+detector() {
+  plugins
+  debian_install gstreamer1.0-libav
+}
+
 test() {
   build
-  plugins
+  detector
   debian_install_commands ffmpeg:ffmpeg chromium:chromium javac:default-jdk-headless mvn:maven openssl:openssl ss:iproute2 \
     rsync:rsync systemd-analyze:systemd
   debian_install tzdata vlc-bin vlc-plugin-base fonts-dejavu-core python3-gi gir1.2-gstreamer-1.0 opencv-doc \
@@ -69,9 +74,10 @@ test() {
   [[ -x .tools/bin/promtool ]] || (cd .tools && apt-get -qq download prometheus &&
     dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x --strip-components=2 ./usr/bin/promtool && rm prometheus_*.deb)
   deploy/pravega/classpath.sh >/dev/null
+  deepstream/detecttest/models.sh >/dev/null
 }
 
 case ${1-} in
-build | plugins | test) "$1" ;;
-*) echo "usage: $0 build|plugins|test" >&2 && exit 2 ;;
+build | plugins | detector | test) "$1" ;;
+*) echo "usage: $0 build|plugins|detector|test" >&2 && exit 2 ;;
 esac
