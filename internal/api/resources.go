@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"reel/internal/access"
@@ -58,23 +59,27 @@ func (k kindRoutes) id(r request) manifest.ID {
 	return manifest.ID{Kind: k.kind, Scope: r.Param("scope"), Name: r.Param("name")}
 }
 
-func (r request) describe(resource *manifest.Resource) Resource {
-	described := Resource{Resource: resource.Masked(), Status: ResourceStatus{Status: r.Fleet.Status(resource.ID())}}
-	switch resource.Kind {
-	case manifest.KindSecret:
-		described.Status.UsedBy = resources.Users(r.Registry.All(), resource.ID())
-	case manifest.KindPipeline:
-		described.Status.Parameters = resource.Parameters()
+// describer works out the users of secrets only once, however many resources it describes.
+func (r request) describer() func(*manifest.Resource) Resource {
+	users := sync.OnceValue(func() map[manifest.ID][]manifest.ID { return resources.Users(r.Registry.All()) })
+	return func(resource *manifest.Resource) Resource {
+		described := Resource{Resource: resource.Masked(), Status: ResourceStatus{Status: r.Fleet.Status(resource.ID())}}
+		switch resource.Kind {
+		case manifest.KindSecret:
+			described.Status.UsedBy = users()[resource.ID()]
+		case manifest.KindPipeline:
+			described.Status.Parameters = resource.Parameters()
+		}
+		return described
 	}
-	return described
 }
 
 func (k kindRoutes) list(r request) error {
-	scope, roles, found := r.Param("scope"), r.caller.Roles(), []Resource{}
+	scope, roles, describe, found := r.Param("scope"), r.caller.Roles(), r.describer(), []Resource{}
 	for _, resource := range r.Registry.List(func(id manifest.ID) bool {
 		return id.Kind == k.kind && (scope == "" || id.Scope == scope) && roles.In(id.Scope) >= readerOf(k.kind)
 	}) {
-		found = append(found, r.describe(resource))
+		found = append(found, describe(resource))
 	}
 	return r.reply(found)
 }
@@ -84,7 +89,7 @@ func (k kindRoutes) get(r request) error {
 	if err != nil {
 		return err
 	}
-	return r.reply(r.describe(resource))
+	return r.reply(r.describer()(resource))
 }
 
 // mayChange guards a pipeline's secrets as it does the pipeline, since they go into its command.
@@ -92,12 +97,17 @@ func (r request) mayChange(id manifest.ID, all manifest.Set) error {
 	if err := r.caller.Require(id.Scope, access.Operator); err != nil {
 		return err
 	}
+	if r.caller.Require(access.Everywhere, access.Admin) == nil {
+		return nil
+	}
 	affected := []manifest.ID{id}
-	if id.Kind == manifest.KindSecret {
-		affected = resources.Users(all, id)
+	for other, resource := range all {
+		if id.Kind == manifest.KindSecret && other.Kind == manifest.KindPipeline && slices.Contains(resource.Secrets(), id) {
+			affected = append(affected, other)
+		}
 	}
 	for _, other := range affected {
-		if other.Kind == manifest.KindPipeline && r.caller.Require(access.Everywhere, access.Admin) != nil {
+		if other.Kind == manifest.KindPipeline {
 			return fmt.Errorf("%w: %s runs a command with access to every scope, so only an admin of the whole appliance may change it or its secrets", respond.ErrForbidden, other)
 		}
 	}
@@ -269,7 +279,11 @@ func (k kindRoutes) logs(r request) error {
 	if _, err := r.Registry.Get(k.id(r)); err != nil {
 		return err
 	}
-	return r.reply(r.Fleet.Log(k.id(r), after))
+	lines, err := r.Fleet.Log(r.Request.Context(), k.id(r), after)
+	if err != nil {
+		return err
+	}
+	return r.reply(lines)
 }
 
 // Probe is what came of trying a camera.

@@ -6,7 +6,7 @@ import (
 	"sort"
 
 	"reel/internal/access"
-	"reel/internal/election"
+	"reel/internal/cluster"
 	"reel/internal/manifest"
 	"reel/store"
 	"reel/video"
@@ -20,8 +20,12 @@ const (
 
 // Status is the state of the appliance as a whole.
 type Status struct {
-	Role     election.Role `json:"role"`
-	Problems []string      `json:"problems"`
+	// Node names the node that answers, and Role is its own.
+	Node     string       `json:"node"`
+	Role     cluster.Role `json:"role"`
+	Problems []string     `json:"problems"`
+	// Nodes is for operators of the whole appliance.
+	Nodes []cluster.Member `json:"nodes,omitempty"`
 	// Disk is absent on Pravega, and for a viewer.
 	Disk *Disk `json:"disk,omitempty"`
 }
@@ -43,9 +47,12 @@ type growth struct{ bytesPerDay, room float64 }
 
 // status tells other scopes' tenants that something is wrong, but not the paths and names in it.
 func (r request) status() error {
-	status, roles := Status{Role: r.Fleet.Role(), Problems: append([]string{}, r.Problems()...)}, r.caller.Roles()
-	if len(status.Problems) > 0 && roles.In(access.Everywhere) < access.Operator {
-		status.Problems = []string{"the appliance has a problem with its store or disk: ask its admin"}
+	node, roles := r.Fleet.Node(), r.caller.Roles()
+	status := Status{Node: node.Name(), Role: node.Role(), Problems: append([]string{}, r.Problems()...)}
+	if roles.In(access.Everywhere) >= access.Operator {
+		status.Nodes = node.Members()
+	} else if len(status.Problems) > 0 {
+		status.Problems = []string{"the appliance has a problem with its store, disk or nodes: ask its admin"}
 	}
 	if volume, isVolume := r.Readers.Store().(store.Volume); isVolume && roles.Highest() >= access.Operator {
 		if free, total, err := volume.Space(); err == nil { // otherwise it is among the problems
@@ -61,13 +68,12 @@ func (r request) status() error {
 }
 
 func (s *Service) growths(ctx context.Context) (growths []growth) {
-	all := s.Registry.All()
-	for id, status := range s.Fleet.Statuses() {
-		if id.Kind != manifest.KindCamera || all[id] == nil {
+	for id, resource := range s.Registry.All() {
+		if id.Kind != manifest.KindCamera {
 			continue
 		}
-		policy, _ := all[id].Retention() // it was checked when applied
-		for _, recording := range status.Recordings {
+		policy, _ := resource.Retention() // it was checked when applied
+		for _, recording := range s.Fleet.Status(id).Recordings {
 			g := growth{float64(recording.BitsPerSecond) / 8 * secondsPerDay, math.Inf(1)}
 			if policy.MaxAge > 0 {
 				g.room = g.bytesPerDay * policy.MaxAge.Seconds() / secondsPerDay

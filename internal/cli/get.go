@@ -14,12 +14,13 @@ import (
 
 	"reel/internal/api"
 	"reel/internal/client"
+	"reel/internal/cluster"
 	"reel/internal/manifest"
 	"reel/internal/respond"
 )
 
 type getCommand struct {
-	Words         []string `arg:"" optional:"" name:"kind[/name]" help:"cameras, pipelines, secrets or all (cameras and pipelines), and perhaps names."`
+	Words         []string `arg:"" optional:"" name:"kind[/name]" help:"cameras, pipelines, secrets or all (cameras and pipelines), and perhaps names. Or nodes."`
 	AllNamespaces bool     `short:"A" help:"List every scope."`
 	Output        string   `short:"o" help:"table, yaml or json. What the last two print can be applied again." enum:"table,yaml,json" default:"table"`
 	listFlags
@@ -27,6 +28,9 @@ type getCommand struct {
 }
 
 func (c *getCommand) Run(in *invocation) error {
+	if len(c.Words) == 1 && strings.TrimSuffix(c.Words[0], "s") == "node" {
+		return c.nodes(in)
+	}
 	found, named, err := c.fetch(in)
 	switch {
 	case err != nil:
@@ -48,12 +52,38 @@ func (c *getCommand) Run(in *invocation) error {
 		fmt.Fprintf(in.stderr, "There are none in scope %s. -n names another, and -A lists all.\n", cmp.Or(c.Namespace, manifest.DefaultScope))
 		return nil
 	}
-	return printRows(in, listFlags{}, found, "SCOPE\tNAME\tSTATE\tSINCE\tDETAIL", func(r api.Resource) []any {
+	return printRows(in, listFlags{}, found, "SCOPE\tNAME\tSTATE\tSINCE\tNODE\tDETAIL", func(r api.Resource) []any {
 		since := "-"
 		if !r.Status.Since.IsZero() {
 			since = humanize.Time(r.Status.Since)
 		}
-		return []any{r.Metadata.Namespace, r.Kind.Noun() + "/" + r.Metadata.Name, cmp.Or(r.Status.State, "-"), since, detailOf(r)}
+		return []any{r.Metadata.Namespace, r.Kind.Noun() + "/" + r.Metadata.Name, cmp.Or(r.Status.State, "-"), since, cmp.Or(r.Status.Node, "-"), detailOf(r)}
+	})
+}
+
+func (c *getCommand) nodes(in *invocation) error {
+	var status api.Status
+	if err := c.call(in, http.MethodGet, client.Path("status"), nil, &status); err != nil {
+		return err
+	}
+	if status.Nodes == nil {
+		return errors.New("listing the nodes needs the role operator in every scope")
+	}
+	if c.Output == "yaml" && !c.JSON {
+		text, err := yaml.Marshal(status.Nodes)
+		in.printf("%s", text)
+		return err
+	}
+	format := listFlags{JSON: c.JSON || c.Output == "json"}
+	return printRows(in, format, status.Nodes, "NAME\tSTATE\tSTARTED\tCAMERAS\tPIPELINES\tDETAIL", func(node cluster.Member) []any {
+		cameras, detail := fmt.Sprint(node.Cameras), node.Problem
+		if node.MaxCameras > 0 {
+			cameras += fmt.Sprint("/", node.MaxCameras)
+		}
+		if node.Leader {
+			detail = strings.TrimSuffix("leads; "+detail, "; ")
+		}
+		return []any{node.Name, node.State, humanize.Time(node.Started), cameras, node.Pipelines, detail}
 	})
 }
 

@@ -40,6 +40,8 @@ type serveCommand struct {
 	stateFlags
 	KeyFile      string        `help:"The key that encrypts secrets. By default secret.key in the state folder." env:"REEL_KEY_FILE" placeholder:"FILE"`
 	SystemScope  string        `help:"The scope for Reel's own data. Servers that share it are one appliance." default:"reel-system" env:"REEL_SYSTEM_SCOPE"`
+	NodeName     string        `help:"This server's name among those of the appliance. By default the host's." env:"REEL_NODE_NAME" placeholder:"NAME"`
+	MaxCameras   uint32        `help:"The most cameras that this server takes. By default any number." env:"REEL_MAX_CAMERAS" placeholder:"N"`
 	Webhook      []string      `help:"URL that is told of failures and recoveries." env:"REEL_WEBHOOK" sep:" " placeholder:"URL"`
 	WebhookDelay time.Duration `help:"How long a failure must last to be told." default:"10s" env:"REEL_WEBHOOK_DELAY"`
 	LogFormat    string        `help:"text or json." enum:"text,json" default:"text" env:"REEL_LOG_FORMAT"`
@@ -50,7 +52,7 @@ func (c *serveCommand) config(in *invocation) (config server.Config, err error) 
 		Listen: c.Listen, RTSPListen: c.RTSPListen, TLSCert: c.TLSCert, TLSKey: c.TLSKey, PublicRead: c.PublicRead, TrustedProxies: c.TrustedProxy,
 		KeycloakFile: in.KeycloakFile, SystemScope: c.SystemScope, Disk: c.guardOptions(in), BufferBytes: int64(c.MaxBuffer),
 		KeyFile: c.KeyFile, AdminToken: os.Getenv("REEL_TOKEN"), PluginFolder: pluginFolder(),
-		Webhooks: c.Webhook, WebhookDelay: c.WebhookDelay, Logger: in.logger,
+		NodeName: c.NodeName, MaxCameras: c.MaxCameras, Webhooks: c.Webhook, WebhookDelay: c.WebhookDelay, Logger: in.logger,
 	}
 	if config.StoreURI, err = in.storeURI(); err != nil {
 		return config, err

@@ -1,5 +1,5 @@
-// Package fleet keeps what runs in line with the resources. It touches a camera
-// or a pipeline only when something that it depends on has changed.
+// Package fleet keeps what runs on a node in line with the resources and the node's orders.
+// It touches a camera or a pipeline only when something that it depends on has changed.
 package fleet
 
 import (
@@ -9,9 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"reel/internal/election"
+	"reel/internal/cluster"
 	"reel/internal/logbook"
 	"reel/internal/manifest"
+	"reel/internal/pipeline"
 	"reel/recorder"
 	"reel/retention"
 	"reel/store"
@@ -19,6 +20,7 @@ import (
 
 // Config is what all cameras and pipelines share.
 type Config struct {
+	Node   *cluster.Node
 	Store  store.Store
 	Budget *recorder.Budget
 	// Room is recorder.Config's.
@@ -32,10 +34,12 @@ type Config struct {
 type Fleet struct {
 	config  Config
 	running sync.WaitGroup
+	// reports has a *reportCache for each other node.
+	reports sync.Map
 
 	mutex   sync.Mutex
 	all     manifest.Set
-	role    election.Role
+	orders  cluster.Orders
 	members map[manifest.ID]*member
 	// ending has the runs that were told to stop and have yet to, deleted resources' too.
 	ending map[manifest.ID]*run
@@ -60,7 +64,7 @@ type run struct {
 	work
 	// inputs is all that the work was made from, and cannot adopt a change to.
 	inputs string
-	stop   context.CancelFunc
+	stop   context.CancelCauseFunc
 	done   chan struct{}
 }
 
@@ -69,27 +73,55 @@ type work interface {
 	run(ctx context.Context) error
 	adopt(policy retention.Policy)
 	status() Status
+	// proceed lets work that was only prepared take effect.
+	proceed()
+	// ready reports that nothing is gained by preparing any longer.
+	ready() bool
 }
 
-// New runs nothing until it has both resources and a role.
+// errHandOver stops a run that another node is about to continue.
+var errHandOver = errors.New("it is being handed over")
+
+// New runs nothing until it has both resources and orders.
 func New(config Config) *Fleet {
-	return &Fleet{config: config, role: election.Starting, members: map[manifest.ID]*member{}, ending: map[manifest.ID]*run{}}
+	return &Fleet{config: config, members: map[manifest.ID]*member{}, ending: map[manifest.ID]*run{}}
 }
+
+// Node is the one that the fleet runs on.
+func (f *Fleet) Node() *cluster.Node { return f.config.Node }
 
 // SetResources does not wait for anything to start or stop.
-func (f *Fleet) SetResources(all manifest.Set) { f.reconcile(func() { f.all = all }) }
-
-// SetRole does not wait either.
-func (f *Fleet) SetRole(role election.Role) { f.reconcile(func() { f.role = role }) }
+func (f *Fleet) SetResources(all manifest.Set) {
+	f.reconcile(func() {
+		f.all = all
+		f.config.Node.SetResources(all, f.confirmed)
+	})
+}
 
 // Confirm says that the resources have been read from the store. Until then, retention removes nothing.
-func (f *Fleet) Confirm() { f.reconcile(func() { f.confirmed = true }) }
+func (f *Fleet) Confirm() {
+	f.reconcile(func() {
+		f.confirmed = true
+		f.config.Node.SetResources(f.all, true)
+	})
+}
 
-// Role is the one last set.
-func (f *Fleet) Role() election.Role {
+// Follow implements cluster.Work.
+func (f *Fleet) Follow(orders cluster.Orders) { f.reconcile(func() { f.orders = orders }) }
+
+// Ready implements cluster.Work.
+func (f *Fleet) Ready(id manifest.ID) bool {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	return f.role
+	m := f.members[id]
+	return m != nil && (m.run == nil || m.run.ready())
+}
+
+// Idle implements cluster.Work.
+func (f *Fleet) Idle(id manifest.ID) bool {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return f.ending[id] == nil && (f.members[id] == nil || f.members[id].run == nil)
 }
 
 // Close stops everything, and waits until what was buffered is stored. It reports what could not be.
@@ -105,7 +137,7 @@ func (f *Fleet) reconcile(change func()) {
 	change()
 	for id, m := range f.members {
 		if f.all[id] == nil {
-			f.halt(m)
+			f.halt(m, nil)
 			delete(f.members, id)
 		}
 	}
@@ -116,14 +148,34 @@ func (f *Fleet) reconcile(change func()) {
 		if f.members[id] == nil {
 			f.members[id] = &member{}
 		}
-		f.members[id].resource = resource
-		f.align(f.members[id])
+		m := f.members[id]
+		// Starting a pipeline stores it again, unchanged.
+		if m.run != nil && m.resource != resource && m.run.status().State == string(pipeline.Completed) && m.resource.Equal(resource) {
+			f.halt(m, nil)
+		}
+		m.resource = resource
+		f.align(m)
 	}
 }
 
 func (f *Fleet) align(m *member) {
-	if state, reason := f.hindrance(m.resource); state != "" {
-		f.rest(m, state, reason)
+	id := m.resource.ID()
+	duty := f.orders.Duties[id]
+	if m.run != nil && (duty == cluster.Run || duty == cluster.Yield) {
+		m.run.proceed()
+	}
+	switch {
+	case f.closed || !m.resource.Runs():
+		f.rest(m, nil, Stopped, "")
+		return
+	case duty == cluster.Yield:
+		f.rest(m, errHandOver, Moving, movingReason)
+		return
+	case duty == cluster.Doubt:
+		f.rest(m, pipeline.ErrUrgent, Waiting, "the store has yet to confirm that no other server runs it")
+		return
+	case duty == cluster.None:
+		f.rest(m, pipeline.ErrUrgent, Waiting, "")
 		return
 	}
 	inputs := inputsOf(m.resource, f.all)
@@ -131,7 +183,6 @@ func (f *Fleet) align(m *member) {
 		m.run.adopt(f.policyOf(m.resource))
 		return
 	}
-	id := m.resource.ID()
 	level, _ := m.resource.LogLevel() // it was checked when applied
 	logger := m.log.Logger(level, f.config.Logger.With(id.Kind.Noun(), id.Scope+"/"+id.Name))
 	prepare := f.newCamera
@@ -147,45 +198,32 @@ func (f *Fleet) align(m *member) {
 		if reason != m.idle.Reason {
 			logger.Warn(reason, "state", ConfigError)
 		}
-		f.rest(m, ConfigError, reason)
+		f.rest(m, nil, ConfigError, reason)
 		return
 	}
-	f.halt(m)
+	if f.halt(m, nil); duty == cluster.Run {
+		next.proceed()
+	}
 	f.launch(m, next, inputs)
 }
 
-// hindrance says why a resource must not run here and now, if it must not.
-func (f *Fleet) hindrance(resource *manifest.Resource) (state, reason string) {
-	switch {
-	case f.closed || !resource.Runs():
-		return Stopped, ""
-	case f.role == election.Standby:
-		return Standby, "another server on this store is running it"
-	case f.role == election.Starting:
-		return Waiting, "the server is starting"
-	case f.role == election.Unconfirmed && resource.Kind == manifest.KindPipeline:
-		return Waiting, "the store has yet to confirm that no other server runs it"
-	}
-	return "", ""
-}
-
-func (f *Fleet) rest(m *member, state, reason string) {
-	if f.halt(m); m.idle.State != state {
+func (f *Fleet) rest(m *member, cause error, state, reason string) {
+	if f.halt(m, cause); m.idle.State != state {
 		m.idle.Since = time.Now()
 	}
 	m.idle.State, m.idle.Reason = state, reason
 }
 
-func (f *Fleet) halt(m *member) {
+func (f *Fleet) halt(m *member, cause error) {
 	if m.run != nil {
-		m.run.stop()
+		m.run.stop(cause)
 		f.ending[m.resource.ID()], m.run = m.run, nil
 	}
 }
 
 // launch lets the run before end first, as two would fight over the stream and the camera's connections.
 func (f *Fleet) launch(m *member, next work, inputs string) {
-	ctx, stop := context.WithCancel(context.Background())
+	ctx, stop := context.WithCancelCause(context.Background())
 	id := m.resource.ID()
 	r, before := &run{work: next, inputs: inputs, stop: stop, done: make(chan struct{})}, f.ending[id]
 	m.run, m.idle = r, Status{}

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"maps"
@@ -36,7 +35,7 @@ func (f *Fleet) newPipeline(m *member, logger *slog.Logger) (work, error) {
 		env[pluginPath] = strings.Trim(folders+":"+f.config.PipelineEnv[pluginPath], ":")
 	}
 	return command{pipeline.New(pipeline.Config{
-		Command: resource.Command(own), Env: env, Probe: probeOf(resource.Spec.LivenessProbe),
+		Command: resource.Command(own), Env: env, Probe: probeOf(resource.Probe()),
 		Once: resource.Spec.RestartPolicy == manifest.OnFailure, Output: m.log.Add, Mask: maskFor(resource, own), Logger: logger,
 	})}, nil
 }
@@ -67,14 +66,14 @@ func maskFor(resource *manifest.Resource, env map[string]string) func(string) st
 }
 
 func probeOf(given *manifest.LivenessProbe) *pipeline.Probe {
-	if given == nil || !given.Enabled {
+	if given == nil {
 		return nil
 	}
 	seconds := func(count float64) time.Duration { return time.Duration(count * float64(time.Second)) }
 	return &pipeline.Probe{
-		Port: int(given.Port), InitialDelay: seconds(*cmp.Or(given.InitialDelaySeconds, new(60.0))),
-		Period:  max(seconds(cmp.Or(given.PeriodSeconds, 10)), 100*time.Millisecond),
-		Timeout: seconds(cmp.Or(given.TimeoutSeconds, 5)), Failures: int(cmp.Or(given.FailureThreshold, 3)),
+		Port: int(given.Port), InitialDelay: seconds(*given.InitialDelaySeconds),
+		Period:  max(seconds(given.PeriodSeconds), 100*time.Millisecond),
+		Timeout: seconds(given.TimeoutSeconds), Failures: int(given.FailureThreshold),
 	}
 }
 
@@ -84,6 +83,10 @@ func (c command) run(ctx context.Context) error {
 }
 
 func (command) adopt(retention.Policy) {}
+
+// A pipeline is never prepared, as two must not run at once.
+func (command) proceed()    {}
+func (command) ready() bool { return true }
 
 func (c command) status() Status {
 	own := c.Status()

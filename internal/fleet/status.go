@@ -1,9 +1,11 @@
 package fleet
 
 import (
+	"context"
 	"encoding/json"
 	"time"
 
+	"reel/internal/cluster"
 	"reel/internal/logbook"
 	"reel/internal/manifest"
 	"reel/internal/pipeline"
@@ -16,14 +18,20 @@ const (
 	Stopping    = "stopping"
 	Standby     = "standby"
 	Waiting     = "waiting"
+	Moving      = "moving"
+	Unknown     = "unknown"
 	ConfigError = "config-error"
 )
+
+const movingReason = "it is passing from one node to another"
 
 // Status is how a camera or a pipeline is doing.
 type Status struct {
 	State  string    `json:"state,omitempty"`
 	Reason string    `json:"reason,omitempty"`
 	Since  time.Time `json:"since,omitzero"`
+	// Node names the node that runs it.
+	Node string `json:"node,omitempty"`
 	// Recordings has a running camera's main stream, and then its small one.
 	Recordings []recorder.Status `json:"recordings,omitempty"`
 	Process    *pipeline.Status  `json:"process,omitempty"`
@@ -34,45 +42,70 @@ func (s Status) Healthy() bool {
 	return s.State == string(recorder.Recording) || s.State == string(pipeline.Running) || s.State == string(pipeline.Completed)
 }
 
-// Expected reports that this server ought to be doing the work.
+// Expected reports that the work ought to be being done.
 func (s Status) Expected() bool {
-	return s.State != Stopped && s.State != Stopping && s.State != Standby
+	return s.State != Stopped && s.State != Stopping && s.State != Standby && s.State != Moving
 }
 
-// Status is zero for an unknown resource.
+// Status is a resource's, wherever it runs. It is zero for an unknown one.
 func (f *Fleet) Status(id manifest.ID) Status {
+	at := f.config.Node.Locate(id)
 	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	if m := f.members[id]; m != nil {
-		return f.statusOf(m)
+	m, duty := f.members[id], f.orders.Duties[id]
+	var status Status
+	if m != nil {
+		status = f.statusOf(m, at)
 	}
-	return Status{}
+	f.mutex.Unlock()
+	if m == nil || at.Here || at.Node == "" || duty == cluster.Run {
+		return status
+	}
+	return f.remoteStatus(id, at, status.State == Stopped)
 }
 
-// Statuses covers every camera and pipeline.
+// Statuses covers what this node answers for: what it runs and, if it leads or stands by, what no node does.
 func (f *Fleet) Statuses() map[manifest.ID]Status {
+	node := f.config.Node
+	answersForRest := node.Leads() || node.Role() != cluster.Active
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	statuses := make(map[manifest.ID]Status, len(f.members))
+	statuses := map[manifest.ID]Status{}
 	for id, m := range f.members {
-		statuses[id] = f.statusOf(m)
+		if at := node.Locate(id); f.orders.Duties[id] != cluster.None || at.Node == "" && answersForRest {
+			statuses[id] = f.statusOf(m, at)
+		}
 	}
 	return statuses
 }
 
-func (f *Fleet) statusOf(m *member) Status {
-	if m.run != nil {
-		return m.run.status()
-	}
-	status := m.idle
-	if status.State == Stopped && f.ending[m.resource.ID()] != nil {
+func (f *Fleet) statusOf(m *member, at cluster.Location) Status {
+	status, id := m.idle, m.resource.ID()
+	switch duty := f.orders.Duties[id]; {
+	case m.run != nil && duty == cluster.Prepare:
+		status = Status{State: Moving, Reason: movingReason}
+	case m.run != nil:
+		status = m.run.status()
+	case status.State == Stopped && f.ending[id] != nil:
 		status.State = Stopping
+	case status.State == Waiting && duty == cluster.None:
+		if status.Reason = at.Reason; f.orders.Role == cluster.Standby {
+			status.State = Standby
+		}
 	}
+	status.Node = at.Name
 	return status
 }
 
-// Log returns a resource's latest lines that follow a number.
-func (f *Fleet) Log(id manifest.ID, after int64) []logbook.Line {
+// Log returns a resource's latest lines that follow a number, from the node that runs it.
+func (f *Fleet) Log(ctx context.Context, id manifest.ID, after int64) ([]logbook.Line, error) {
+	if at := f.config.Node.Locate(id); at.Node != "" && !at.Here {
+		lines, err := f.remoteLog(ctx, id)
+		return logbook.After(lines, after), err
+	}
+	return f.localLog(id, after), nil
+}
+
+func (f *Fleet) localLog(id manifest.ID, after int64) []logbook.Line {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if m := f.members[id]; m != nil {

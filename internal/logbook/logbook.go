@@ -50,14 +50,19 @@ func (b *Book) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// After returns the lines that follow a number. A number that the book has not reached is from before a restart, and gives all.
+// After returns the lines that follow a number.
 func (b *Book) After(number int64) []Line {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if number > b.count || number < 0 {
-		number = 0
+	return After(b.lines, number)
+}
+
+// After copies those of a book's lines that follow a number. A number that the book has not reached is from before a restart, and gives all.
+func After(lines []Line, number int64) []Line {
+	if count := int64(len(lines)); count > 0 && number >= 0 && number <= lines[count-1].Number {
+		lines = lines[max(0, count-(lines[count-1].Number-number)):]
 	}
-	return append([]Line{}, b.lines[max(0, int64(len(b.lines))-(b.count-number)):]...)
+	return append([]Line{}, lines...)
 }
 
 // Logger writes to the book from a level of its own, and passes all on to the server's log, which has another.

@@ -9,8 +9,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"reel/internal/cluster"
 	"reel/internal/diskguard"
-	"reel/internal/election"
 	"reel/internal/fleet"
 	"reel/internal/manifest"
 	"reel/recorder"
@@ -47,7 +47,10 @@ func counter(name, help string, labels ...string) family {
 }
 
 var (
-	active    = gauge("server_active", "1 if this is the server that runs the cameras and pipelines.")
+	active    = gauge("server_active", "1 if this node is in touch with the store, and runs its share.")
+	leader    = gauge("node_leader", "1 if this is the node that places the work.")
+	nodes     = gauge("nodes", "The nodes that this one knows of.", "state")
+	skew      = gauge("node_clock_offset_seconds", "How far a node's clock is ahead of this one's, or 0 if under 2 s.", "node")
 	storeUp   = gauge("store_up", "1 if the store answers.")
 	diskFree  = gauge("disk_free_bytes", "Free space on the embedded store's volume.")
 	diskTotal = gauge("disk_size_bytes", "Size of that volume.")
@@ -84,7 +87,7 @@ func (Source) Describe(chan<- *prometheus.Desc) {}
 // Collect implements prometheus.Collector.
 func (source Source) Collect(to chan<- prometheus.Metric) {
 	s := scrape(to)
-	s.truth(active, source.Fleet.Role() == election.Active)
+	s.cluster(source.Fleet.Node())
 	s.truth(storeUp, source.StoreProblem() == nil)
 	if volume, isVolume := source.Store.(store.Volume); isVolume {
 		if free, total, err := volume.Space(); err == nil {
@@ -108,6 +111,20 @@ func (source Source) Collect(to chan<- prometheus.Metric) {
 		for _, recording := range status.Recordings {
 			s.recording(id, recording)
 		}
+	}
+}
+
+func (s scrape) cluster(node *cluster.Node) {
+	s.truth(active, node.Role() == cluster.Active)
+	s.truth(leader, node.Leads())
+	counts := map[cluster.State]int64{cluster.Up: 0, cluster.Leaving: 0, cluster.Down: 0}
+	for _, member := range node.Members() {
+		if counts[member.State]++; member.State != cluster.Down {
+			s.number(skew, int64(member.ClockOffset), member.Name)
+		}
+	}
+	for state, count := range counts {
+		s.number(nodes, count, string(state))
 	}
 }
 

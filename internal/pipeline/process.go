@@ -19,8 +19,12 @@ import (
 const (
 	// stopGrace is how long a command has to flush before it is killed.
 	stopGrace   = 10 * time.Second
+	urgentGrace = time.Second
 	longestLine = 16 << 10
 )
+
+// ErrUrgent, as the cause of a context's end, gives the command only a moment to stop.
+var ErrUrgent = errors.New("another node may be about to start it")
 
 // runOnce returns why the command ended, or nil if it succeeded.
 func (p *Pipeline) runOnce(ctx context.Context) error {
@@ -82,9 +86,13 @@ func (p *Pipeline) watch(ctx context.Context, pid int, probeAddress string) (pro
 	case <-exited:
 	case <-watching.Done():
 		_ = syscall.Kill(-pid, stopSignal(p.config.Command[0])) // it may have just ended
+		grace := stopGrace
+		if errors.Is(context.Cause(ctx), ErrUrgent) {
+			grace = urgentGrace
+		}
 		select {
 		case <-exited:
-		case <-time.After(stopGrace):
+		case <-time.After(grace):
 			p.config.Logger.Warn("the command did not stop when asked, and is killed")
 		}
 	}

@@ -66,6 +66,9 @@ func (r *Registry) SetState(ctx context.Context, id manifest.ID, state string, a
 			return nil, resource.Problem("", "only a pipeline takes arguments")
 		}
 		changes, _, err := r.plan(all, []*manifest.Resource{resource}, nil)
+		if err == nil && id.Kind == manifest.KindPipeline && resource.Runs() {
+			changes[key(id)] = all[id] // even unchanged, which tells its node to rerun one that has completed
+		}
 		return changes, err
 	})
 }
@@ -77,7 +80,7 @@ func (r *Registry) Delete(ctx context.Context, id manifest.ID) error {
 		if _, err := find(all, id); err != nil && !r.isUnreadable(id) {
 			return nil, err
 		}
-		if users := Users(all, id); len(users) > 0 {
+		if users := Users(all)[id]; len(users) > 0 {
 			return nil, respond.Because(store.ErrConflict, "%s is in use by %s (%d in all): change or delete those first", id, users[0], len(users))
 		}
 		return changeSet{key(id): nil}, nil
@@ -118,7 +121,7 @@ func (r *Registry) plan(all manifest.Set, wanted []*manifest.Resource, allow fun
 			changes[key(id)] = resource
 		}
 	}
-	if problems = slices.Concat(problems, secondWriters(all, wanted), brokenLogins(before, all, wanted)); len(problems) > 0 {
+	if problems = slices.Concat(problems, secondWriters(all, wanted), brokenLogins(before, all, wanted), manifest.ExposedSecrets(before, wanted)); len(problems) > 0 {
 		return nil, nil, manifest.Join(problems)
 	}
 	for i := range results {
@@ -131,11 +134,12 @@ func (r *Registry) plan(all manifest.Set, wanted []*manifest.Resource, allow fun
 
 // brokenLogins refuses a secret that would stop a camera which works now.
 func brokenLogins(before, all manifest.Set, wanted []*manifest.Resource) (problems []error) {
+	users := Users(all)
 	for _, secret := range wanted {
 		if secret.Kind != manifest.KindSecret || before[secret.ID()] == nil {
 			continue
 		}
-		for _, id := range Users(all, secret.ID()) {
+		for _, id := range users[secret.ID()] {
 			if id.Kind != manifest.KindCamera || before[id] == nil {
 				continue
 			}

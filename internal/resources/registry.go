@@ -88,14 +88,18 @@ func sortedIDs(all manifest.Set) []manifest.ID {
 	})
 }
 
-// Users lists the resources that use a secret.
-func Users(all manifest.Set, secret manifest.ID) (users []manifest.ID) {
+// Users lists, for each secret, the resources that use it.
+func Users(all manifest.Set) map[manifest.ID][]manifest.ID {
+	users := map[manifest.ID][]manifest.ID{}
 	for id, resource := range all {
-		if slices.Contains(resource.Secrets(), secret) {
-			users = append(users, id)
+		for _, secret := range resource.Secrets() {
+			users[secret] = append(users[secret], id)
 		}
 	}
-	slices.SortFunc(users, func(a, b manifest.ID) int { return strings.Compare(a.String(), b.String()) })
+	for secret, ids := range users {
+		slices.SortFunc(ids, func(a, b manifest.ID) int { return strings.Compare(a.String(), b.String()) })
+		users[secret] = slices.Compact(ids)
+	}
 	return users
 }
 

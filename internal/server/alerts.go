@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 
+	"reel/internal/fleet"
 	"reel/internal/pipeline"
 	"reel/internal/webhook"
 	"reel/recorder"
@@ -42,11 +43,16 @@ func (s *Server) conditions() map[webhook.Subject]webhook.Condition {
 			conditions[webhook.Subject{Kind: kind}] = webhook.Condition{Reason: err.Error()}
 		}
 	}
+	if s.leads() {
+		for _, member := range s.node.Members() {
+			conditions[webhook.Subject{Kind: "node", Name: member.Name}] = webhook.Condition{Healthy: member.Problem == "", Reason: member.Problem}
+		}
+	}
 	for id, status := range s.fleet.Statuses() {
 		if status.Expected() {
 			conditions[webhook.Subject{Kind: id.Kind.Noun(), Scope: id.Scope, Name: id.Name}] = webhook.Condition{
 				Healthy: status.Healthy(), Reason: status.Reason,
-				Starting: status.State == string(recorder.Connecting) || status.State == string(pipeline.Starting),
+				Starting: status.State == string(recorder.Connecting) || status.State == string(pipeline.Starting) || status.State == fleet.Waiting,
 			}
 		}
 	}

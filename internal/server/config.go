@@ -8,7 +8,7 @@ import (
 	"reel/internal/manifest"
 )
 
-// DefaultSystemScope holds the appliance's tables, its audit trail and the active server's lock.
+// DefaultSystemScope holds the appliance's tables, its audit trail and the leading node's lock.
 const DefaultSystemScope = "reel-system"
 
 // The files in Config.StateDir.
@@ -34,6 +34,11 @@ type Config struct {
 	Disk                   diskguard.Options
 	// BufferBytes bounds the video that all cameras together hold for a store that is away.
 	BufferBytes int64
+
+	// NodeName is by default the host's name.
+	NodeName string
+	// MaxCameras is the most that this node takes, or zero for any number.
+	MaxCameras uint32
 
 	// StateDir holds what must lie outside the store.
 	StateDir string

@@ -14,8 +14,8 @@ import (
 	"reel/internal/access"
 	"reel/internal/api"
 	"reel/internal/catalog"
+	"reel/internal/cluster"
 	"reel/internal/diskguard"
-	"reel/internal/election"
 	"reel/internal/fleet"
 	"reel/internal/manifest"
 	"reel/internal/resources"
@@ -37,6 +37,7 @@ type Server struct {
 	trail    *trail.Trail
 	access   *access.Control
 	registry *resources.Registry
+	node     *cluster.Node
 	fleet    *fleet.Fleet
 
 	url     string
@@ -69,6 +70,10 @@ func (s *Server) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	name, err := nodeName(config)
+	if err != nil {
+		return err
+	}
 	web, err := s.listen()
 	if err != nil {
 		return err
@@ -92,33 +97,34 @@ func (s *Server) start(ctx context.Context) error {
 	s.access = access.Open(access.Config{Place: s.place, AdminToken: token, PublicRead: config.PublicRead, Trail: s.trail})
 	s.disk = diskguard.Start(s.store, s.diskOptions())
 	s.afterwards(s.disk.Close)
+	s.node = cluster.New(cluster.Config{Place: s.place, Name: name, MaxCameras: int(config.MaxCameras)})
 	s.fleet = fleet.New(fleet.Config{
-		Store: s.store, Budget: recorder.NewBudget(cmp.Or(config.BufferBytes, defaultBufferBytes)), Room: s.disk.Room,
+		Node: s.node, Store: s.store, Budget: recorder.NewBudget(cmp.Or(config.BufferBytes, defaultBufferBytes)), Room: s.disk.Room,
 		PipelineEnv: pipelineEnv(config), Logger: config.Logger,
 	})
 	s.registry = resources.Open(s.place, s.fleet.SetResources)
-	if err := s.firstSync(ctx); err != nil {
-		return err
-	}
-	// The lock is given up only after the fleet has stopped.
-	s.background(func(ctx context.Context) { election.Run(ctx, s.store, config.SystemScope, s.changeRole) })
-	s.onClose(s.fleet.Close)
-	s.background(s.keepInSync)
-	s.startWebhooks(senders)
 	if s.handler, err = s.routes(); err != nil {
 		return err
 	}
+	if err := s.firstSync(ctx); err != nil {
+		return err
+	}
+	// The node leaves only after the fleet has stopped.
+	s.background(func(ctx context.Context) { s.node.Run(ctx, s.fleet) })
+	s.onClose(s.fleet.Close)
+	s.background(s.fleet.Report)
+	s.background(s.keepInSync)
+	s.startWebhooks(senders)
 	s.serve(web)
-	return s.serveRTSP(rtsp)
-}
-
-func (s *Server) changeRole(role election.Role) {
-	s.config.Logger.Info("this server is "+string(role), "role", role)
-	s.fleet.SetRole(role)
+	if err := s.serveRTSP(rtsp); err != nil {
+		return err
+	}
+	s.afterwards(s.node.HandOver) // first of all, so that the server answers meanwhile
+	return nil
 }
 
 // leads is true on one node of the appliance, for work that must not be done twice.
-func (s *Server) leads() bool { return s.fleet.Role() == election.Active }
+func (s *Server) leads() bool { return s.node.Leads() }
 
 // onClose adds a step to Close, which takes it before those added earlier.
 func (s *Server) onClose(closer func() error) { s.closers = append(s.closers, closer) }
@@ -150,7 +156,7 @@ func (s *Server) SignInURL(lifetime time.Duration) string {
 	return s.url + api.SignInPath(s.access.Owner().Ticket(lifetime))
 }
 
-// Close stops everything, and stores all video that was buffered.
+// Close hands its work to the other nodes, stops everything, and stores all video that was buffered.
 func (s *Server) Close() (err error) {
 	for _, closer := range slices.Backward(s.closers) {
 		err = errors.Join(err, closer())

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"reel/internal/vault"
@@ -40,8 +41,33 @@ func openPlace(ctx context.Context, config *Config) (place vault.Place, err erro
 	if place.Key, err = vault.LoadKey(keyFile); err != nil {
 		return place, err
 	}
-	place.Store, err = openSameStore(ctx, config, filepath.Join(place.Folder, "store-id"))
+	place.Store, err = openSameStore(ctx, config, identityFile(place))
 	return place, err
+}
+
+func identityFile(place vault.Place) string { return filepath.Join(place.Folder, "store-id") }
+
+// withWayOut says how to stop waiting for a store that is held to an identity, and may be gone for good.
+func withWayOut(err error, place vault.Place) error {
+	if !errors.Is(err, store.ErrUnavailable) {
+		return err
+	}
+	if _, statErr := os.Stat(identityFile(place)); statErr != nil {
+		return err
+	}
+	return fmt.Errorf("%w (to start afresh with an empty store instead, stop Reel and delete %s)", err, place.Folder)
+}
+
+var nodeNames = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+
+func nodeName(config *Config) (string, error) {
+	if config.NodeName == "" {
+		return os.Hostname()
+	}
+	if !nodeNames.MatchString(config.NodeName) {
+		return "", fmt.Errorf("%w --node-name %.40q: use up to 100 letters, digits, dots, hyphens and underscores", store.ErrInvalid, config.NodeName)
+	}
+	return config.NodeName, nil
 }
 
 // openSameStore holds an embedded store to the identity that it had at the first start.

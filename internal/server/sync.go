@@ -16,7 +16,7 @@ import (
 
 const (
 	// syncInterval is how soon another server's change, or the store's return, is noticed.
-	syncInterval = 2 * time.Second
+	syncInterval = time.Second
 	// firstSyncTimeout is short, because no camera is buffered until it is over.
 	firstSyncTimeout = 3 * time.Second
 	syncTimeout      = 30 * time.Second
@@ -86,9 +86,7 @@ func (s *Server) noteStore(err error) {
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("%w: it did not answer in time", store.ErrUnavailable)
 	}
-	if _, isVolume := s.store.(store.Volume); isVolume && errors.Is(err, store.ErrUnavailable) {
-		err = fmt.Errorf("%w (to start afresh with an empty store instead, stop Reel and delete %s)", err, s.place.Folder)
-	}
+	err = withWayOut(err, s.place)
 	switch former := s.storeError(); {
 	case former == nil && err != nil:
 		s.config.Logger.Error("waiting for the store; cameras buffer meanwhile", "error", err)
@@ -119,5 +117,5 @@ func (s *Server) problems() (problems []string) {
 	if names := s.registry.Unreadable(); len(names) > 0 {
 		problems = append(problems, wrongKey(names))
 	}
-	return problems
+	return append(problems, s.node.Problems()...)
 }
