@@ -159,7 +159,8 @@ func (n *Node) lead(ctx context.Context, began time.Time) error {
 }
 
 func (n *Node) candidates() map[string]candidate {
-	nodes := map[string]candidate{n.id: {state: n.self.State, takes: n.self.State == Up, proven: true, maxCameras: n.self.MaxCameras, released: n.self.Released}}
+	staying := n.self.State == Up
+	nodes := map[string]candidate{n.id: {state: n.self.State, takes: staying, proven: staying, maxCameras: n.self.MaxCameras, released: n.self.Released}}
 	for id, p := range n.peers.known {
 		c := candidate{state: p.state(), maxCameras: p.MaxCameras, released: p.Released}
 		if c.state == Up && p.Key != n.self.Key {

@@ -91,6 +91,8 @@ type peers struct {
 	logger   *slog.Logger
 	known    map[string]*peer
 	lookedAt time.Time
+	// grace is how much silence is yet to be overlooked.
+	grace time.Duration
 }
 
 // observe takes a listing that was made between two moments, and returns how much time it stands for.
@@ -101,13 +103,15 @@ func (ps *peers) observe(beats map[string]beat, began, ended time.Time) (step ti
 	} else {
 		step = min(began.Sub(ps.lookedAt), beatInterval)
 	}
+	excused := min(step, ps.grace)
+	ps.grace -= excused
 	for id, p := range ps.known {
 		b, listed := beats[id]
 		if listed && b.version != p.version {
 			continue
 		}
 		wasPresent := p.present()
-		if p.silence += step; !listed && !p.present() {
+		if p.silence += step - excused; !listed && !p.present() {
 			delete(ps.known, id)
 		} else if wasPresent && !p.present() {
 			p.aliveSince = time.Time{}
@@ -139,13 +143,7 @@ func (ps *peers) observe(beats map[string]beat, began, ended time.Time) (step ti
 }
 
 // excuse is for when the store has failed this node, and so perhaps the others.
-func (ps *peers) excuse() {
-	for _, p := range ps.known {
-		if p.present() {
-			p.silence = -recoveryGrace
-		}
-	}
-}
+func (ps *peers) excuse() { ps.grace = recoveryGrace }
 
 func (ps *peers) any(test func(*peer) bool) bool {
 	for _, p := range ps.known {

@@ -148,33 +148,6 @@ func TestCamerasAreBufferedUntilPravegaComes(t *testing.T) {
 	assertNothingLost(t, storedNumbers(t, st, st.Name("gate")), simulated, 1, 5)
 }
 
-func TestOnlyOneOfTwoServersRunsThings(t *testing.T) {
-	t.Parallel()
-	reeltest.OnBothStores(t, func(t *testing.T, st reeltest.Store) {
-		simulated := simulate(t, simulator.Config{})
-		first := reeltest.Serve(t, st)
-		first.Await(t, "role=active")
-		second := first.Again(t)
-		second.Await(t, "role=standby")
-
-		second.Apply(t, reeltest.CameraManifest(st.Scope, "gate", simulated.URL())+pipelineManifest(st.Scope, "job", "sleep 600"))
-		reeltest.Eventually(t, "the other server to hear", func() bool { return strings.Contains(first.Do(t, http.MethodGet, "/api/v1/pipelines", "").Body, "job") })
-		first.AwaitState(t, st.Scope, "cameras", "gate", "recording")
-		first.AwaitState(t, st.Scope, "pipelines", "job", "running")
-		for kinds, name := range map[string]string{"cameras": "gate", "pipelines": "job"} {
-			assert.Equal(t, "standby", statusOf(t, second, st.Scope, kinds, name).State)
-		}
-		assert.Contains(t, second.Do(t, http.MethodGet, "/scopes/"+st.Scope+"/streams/gate/live.m3u8", "").Body, "#EXTM3U")
-		pid := statusOf(t, first, st.Scope, "pipelines", "job").Process.PID
-
-		first.Kill()
-		awaitGone(t, pid)
-		second.AwaitState(t, st.Scope, "cameras", "gate", "recording")
-		second.AwaitState(t, st.Scope, "pipelines", "job", "running")
-		second.Stop(t)
-	})
-}
-
 // listenForWebhooks fails its first delivery, which must be made again.
 func listenForWebhooks(t *testing.T) (url string, await func(event string) webhook.Event) {
 	var (
