@@ -159,6 +159,9 @@ func (p *Process) Await(t testing.TB, pattern string) []string {
 	}
 }
 
+// Exited is closed once the program has ended.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
 // AwaitExit returns the exit status.
 func (p *Process) AwaitExit(t testing.TB) int {
 	t.Helper()
