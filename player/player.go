@@ -24,7 +24,7 @@ const contentSecurityPolicy = "default-src 'self'; media-src 'self' blob:; img-s
 
 // Register adds the app's pages and assets. They hold no data, so they belong outside authentication.
 func Register(router gin.IRouter) {
-	for _, page := range []string{"/", "/player", "/wall", "/clips", "/console/*page"} {
+	for _, page := range []string{"/", "/player", "/wall", "/search", "/clips", "/console/*page"} {
 		router.GET(page, func(c *gin.Context) { serveFile(c, "index.html") })
 	}
 	router.GET("/assets/*file", func(c *gin.Context) { serveFile(c, c.Param("file")) })

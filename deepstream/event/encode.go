@@ -10,7 +10,10 @@ import (
 	"github.com/google/uuid"
 )
 
-const timestampLayout = "2006-01-02T15:04:05.000Z"
+const (
+	timestampLayout = "2006-01-02T15:04:05.000Z"
+	ourModule       = "reel-detect"
+)
 
 type members = map[string]any
 
@@ -32,7 +35,7 @@ func Encode(d Detection) ([]byte, error) {
 		"@timestamp":      d.Time.UTC().Format(timestampLayout),
 		"videoPath":       strconv.FormatUint(uint64(d.Time), 10),
 		"sensor":          members{"id": d.Sensor, "type": "Camera"},
-		"analyticsModule": members{"id": "reel-detect", "source": d.Model},
+		"analyticsModule": members{"id": ourModule, "source": d.Model},
 		"event":           members{"id": id, "type": d.Kind},
 		"object": members{
 			"id":  objectID(d),

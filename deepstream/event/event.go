@@ -23,7 +23,7 @@ const (
 // Kind is the full schema's event.type. The minimal schema's objects are all Moving.
 type Kind string
 
-// The kinds that DeepStream defines.
+// The kinds.
 const (
 	Entry   Kind = "entry"
 	Moving  Kind = "moving"
@@ -31,6 +31,8 @@ const (
 	Parked  Kind = "parked"
 	// Exit ends an object. Its time is when the object was found gone, its box the last known.
 	Exit Kind = "exit"
+	// Leaving is what Parse makes of another program's exit, which shows the object on its way out.
+	Leaving Kind = "leaving"
 	// Empty and Reset speak of a place, and tell of no object.
 	Empty Kind = "empty"
 	Reset Kind = "reset"

@@ -2,12 +2,14 @@ package event
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/valyala/fastjson"
 
 	"reel/index"
 )
@@ -18,40 +20,10 @@ var ErrMalformed = errors.New("malformed event")
 // Limits on a message, past which it is malformed.
 const (
 	maxMessageSize = 1 << 20
-	maxNameLength  = 256
+	maxNameLength  = 255
 )
 
-// message has the members of both schemas.
-type message struct {
-	Timestamp string `json:"@timestamp"`
-	VideoPath scalar `json:"videoPath"`
-	Frame     Size   `json:"frame"`
-
-	Sensor struct {
-		ID scalar `json:"id"`
-	} `json:"sensor"`
-	Module struct {
-		Source     string `json:"source"`
-		Confidence scalar `json:"confidence"`
-	} `json:"analyticsModule"`
-	Event struct {
-		Type Kind `json:"type"`
-	} `json:"event"`
-	Object map[string]json.RawMessage `json:"object"`
-
-	SensorID scalar   `json:"sensorId"`
-	Objects  []string `json:"objects"`
-}
-
-// scalar is a string or a number, as writers differ on which they quote.
-type scalar string
-
-func (s *scalar) UnmarshalJSON(text []byte) error {
-	if text[0] == '"' {
-		return json.Unmarshal(text, (*string)(s))
-	}
-	return json.Unmarshal(text, (*json.Number)(s))
-}
+var parsers fastjson.ParserPool
 
 // Parse returns the detections of a message in either schema. There may be none.
 func Parse(text []byte) ([]Detection, error) {
@@ -68,42 +40,53 @@ func parse(text []byte) ([]Detection, error) {
 	}
 	// C programs often count the string's terminator.
 	text = bytes.TrimRight(bytes.TrimPrefix(text, []byte("\ufeff")), "\x00")
-	var m message
-	if err := json.Unmarshal(text, &m); err != nil {
-		return nil, err
-	}
-	at, err := frameTime(string(m.VideoPath), m.Timestamp)
+	parser := parsers.Get()
+	defer parsers.Put(parser)
+	message, err := parser.ParseBytes(text)
 	if err != nil {
-		return nil, err
+		return nil, errors.New("it is not JSON")
 	}
-	frame := Detection{Time: at, Frame: m.Frame, Kind: Moving, Confidence: NoConfidence}
-	switch {
-	case m.Objects != nil:
-		frame.Sensor = string(m.SensorID)
-		return parseMinimal(frame, m.Objects)
-	case m.Event.Type == Empty || m.Event.Type == Reset:
+	at, err := frameTime(scalar(message.Get("videoPath")), scalar(message.Get("@timestamp")))
+	if err != nil {
+		return nil, fmt.Errorf("@timestamp: %w", err)
+	}
+	frame := Detection{Time: at, Kind: Kind(cmp.Or(scalar(message.Get("event", "type")), string(Moving))), Confidence: NoConfidence}
+	if size := (Size{message.GetInt("frame", "width"), message.GetInt("frame", "height")}); size.valid() {
+		frame.Frame = size
+	}
+	if objects := message.Get("objects"); objects != nil && objects.Type() == fastjson.TypeArray {
+		frame.Sensor = scalar(message.Get("sensorId"))
+		return parseMinimal(frame, objects.GetArray())
+	}
+	if frame.Kind == Empty || frame.Kind == Reset {
 		return nil, nil
-	case m.Object != nil:
-		frame.Sensor, frame.Model = string(m.Sensor.ID), m.Module.Source
-		frame.Confidence = confidence(string(m.Module.Confidence))
-		if m.Event.Type != "" {
-			frame.Kind = m.Event.Type
-		}
-		return parseFull(frame, m.Object)
 	}
-	return nil, errors.New(`it has neither "object" nor "objects"`)
+	return parseFull(frame, message)
+}
+
+// scalar gives a string or a number as text, as writers differ on which they quote.
+func scalar(value *fastjson.Value) string {
+	if value != nil && value.Type() == fastjson.TypeNumber {
+		var digits [32]byte
+		return string(value.MarshalTo(digits[:0]))
+	}
+	return string(value.GetStringBytes())
+}
+
+func (s Size) valid() bool {
+	return min(s.Width, s.Height) > 0 && max(s.Width, s.Height) <= math.MaxInt16
 }
 
 // frameTime prefers videoPath's TAI nanoseconds, which name the very frame. Other
 // programs put a path or a small number there.
 func frameTime(videoPath, timestamp string) (index.Time, error) {
-	const earliest = 1e17 // 1973
-	if tai, err := strconv.ParseInt(videoPath, 10, 64); err == nil && tai >= earliest {
+	const earliest, latest = 1e17, 9e18 // 1973 and 2255
+	if tai, err := strconv.ParseInt(videoPath, 10, 64); err == nil && tai >= earliest && tai <= latest {
 		return index.Time(tai), nil
 	}
 	at, err := index.ParseTime(timestamp)
-	if err == nil && (at == 0 || at > math.MaxInt64) {
-		err = fmt.Errorf("%s is not between 1970 and 2262", timestamp)
+	if err == nil && (at.UTC().Unix() <= 0 || at > latest) {
+		err = fmt.Errorf("%s is not between 1970 and 2255", timestamp)
 	}
 	return at, err
 }
@@ -118,38 +101,37 @@ func describesObject(key string) bool {
 	return false
 }
 
-func parseFull(d Detection, object map[string]json.RawMessage) ([]Detection, error) {
-	var box struct{ TopLeftX, TopLeftY, BottomRightX, BottomRightY scalar }
-	err := json.Unmarshal(object["bbox"], &box)
-	if err == nil {
-		d.Box, err = parseBox([]string{string(box.TopLeftX), string(box.TopLeftY), string(box.BottomRightX), string(box.BottomRightY)})
+func parseFull(d Detection, message *fastjson.Value) (_ []Detection, err error) {
+	object, module := message.GetObject("object"), message.Get("analyticsModule")
+	if object == nil {
+		return nil, errors.New(`it has neither "object" nor "objects"`)
 	}
-	if err != nil {
+	var edges [4]string
+	for i, name := range [...]string{"topleftx", "toplefty", "bottomrightx", "bottomrighty"} {
+		edges[i] = scalar(object.Get("bbox").Get(name))
+	}
+	if d.Box, err = parseBox(edges[:]); err != nil {
 		return nil, fmt.Errorf("object.bbox: %w", err)
 	}
-	var id scalar
-	if text, found := object["id"]; found {
-		if err := json.Unmarshal(text, &id); err != nil {
-			return nil, fmt.Errorf("object.id: %w", err)
-		}
+	d.Sensor, d.Model, d.Object = scalar(message.Get("sensor", "id")), scalar(module.Get("source")), trackID(scalar(object.Get("id")))
+	if d.Kind == Exit && scalar(module.Get("id")) != ourModule {
+		d.Kind = Leaving
 	}
-	d.Object = trackID(string(id))
-	for key, text := range object {
-		var class struct{ Confidence scalar }
-		if describesObject(key) || text[0] != '{' || d.Class != "" && d.Class < key || json.Unmarshal(text, &class) != nil {
-			continue
+	stated := module.Get("confidence")
+	object.Visit(func(key []byte, class *fastjson.Value) {
+		if d.Class == "" && class.Type() == fastjson.TypeObject && !describesObject(string(key)) {
+			d.Class, stated = string(key), cmp.Or(class.Get("confidence"), stated)
 		}
-		if d.Class = key; class.Confidence != "" {
-			d.Confidence = confidence(string(class.Confidence))
-		}
-	}
+	})
+	d.Confidence = confidence(scalar(stated))
 	err = finish(&d)
 	return []Detection{d}, err
 }
 
-func parseMinimal(frame Detection, objects []string) ([]Detection, error) {
+func parseMinimal(frame Detection, objects []*fastjson.Value) ([]Detection, error) {
 	detections := make([]Detection, len(objects))
-	for i, text := range objects {
+	for i, object := range objects {
+		text := scalar(object)
 		fields := strings.Split(text, "|")
 		if len(fields) < 6 {
 			return nil, fmt.Errorf("object %.80q is not id|left|top|right|bottom|label", text)
@@ -178,9 +160,6 @@ func finish(d *Detection) error {
 	}
 	if max(len(d.Class), len(d.Sensor), len(d.Object)) > maxNameLength {
 		return fmt.Errorf("a class, sensor or object id may have %d bytes", maxNameLength)
-	}
-	if min(d.Frame.Width, d.Frame.Height) <= 0 || max(d.Frame.Width, d.Frame.Height) > math.MaxUint16 {
-		d.Frame = Size{}
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"reel/deepstream/event"
 	"reel/internal/access"
 	"reel/internal/catalog"
 	"reel/internal/clips"
@@ -20,6 +21,7 @@ import (
 	"reel/internal/manifest"
 	"reel/internal/resources"
 	"reel/internal/respond"
+	"reel/internal/standing"
 	"reel/internal/trail"
 	"reel/store"
 )
@@ -43,6 +45,7 @@ type Service struct {
 	Readers  *catalog.Readers
 	Trail    *trail.Trail
 	Clips    *clips.Library
+	Webhooks *standing.Webhooks
 	Disk     *diskguard.Guard
 	// Overwrite says that a full disk costs the oldest video, not the newest.
 	Overwrite bool
@@ -64,6 +67,7 @@ func (s *Service) Register(router gin.IRouter) {
 	s.probes = make(chan struct{}, mostProbes)
 	open := router.Group(Prefix, func(c *gin.Context) { c.Header("Cache-Control", "no-store") })
 	open.GET("/openapi.yaml", func(c *gin.Context) { c.Data(http.StatusOK, "application/yaml", description) })
+	open.GET("/event.schema.json", func(c *gin.Context) { c.Data(http.StatusOK, "application/schema+json", event.Schema) })
 	open.POST("/session", respond.Handle(s.signIn))
 	open.GET("/sign-in", respond.Handle(s.redeemTicket))
 
@@ -91,6 +95,9 @@ func (s *Service) Register(router gin.IRouter) {
 	scope.GET("/clips", s.inScope(access.Viewer, request.listClips))
 	scope.POST("/clips", s.inScope(access.Operator, request.createClip))
 	scope.DELETE("/clips/:name", s.inScope(access.Operator, request.deleteClip))
+	scope.GET("/webhooks", s.inScope(access.Admin, request.listWebhooks))
+	scope.PUT("/webhooks/:name", s.inScope(access.Admin, request.putWebhook))
+	scope.DELETE("/webhooks/:name", s.inScope(access.Admin, request.deleteWebhook))
 
 	for _, kind := range manifest.Kinds {
 		routes, plural, reader := kindRoutes{kind}, "/"+kind.Noun()+"s", readerOf(kind)

@@ -393,6 +393,107 @@ paths:
       responses:
         "204": {description: Done}
         default: {$ref: "#/components/responses/Problem"}
+  /api/v1/event.schema.json:
+    get:
+      summary: The JSON Schema of stored detection events
+      security: []
+      responses:
+        "200": {description: OK, content: {application/schema+json: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/scopes/{scope}/events:
+    parameters: [{$ref: "#/components/parameters/scope"}]
+    get:
+      summary: Search for objects, the latest to appear first
+      security: [{bearer: []}, {basic: []}, {session: []}, {link: []}]
+      x-role: "viewer"
+      parameters:
+        - {$ref: "#/components/parameters/camera"}
+        - {$ref: "#/components/parameters/eventStream"}
+        - {$ref: "#/components/parameters/begin"}
+        - {$ref: "#/components/parameters/end"}
+        - {$ref: "#/components/parameters/class"}
+        - {$ref: "#/components/parameters/confidence"}
+        - {$ref: "#/components/parameters/region"}
+        - {name: limit, in: query, schema: {type: integer, default: 100, maximum: 10000}}
+        - {name: after, in: query, description: The next of the page before., schema: {type: string}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Sightings"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/scopes/{scope}/events/counts:
+    parameters: [{$ref: "#/components/parameters/scope"}]
+    get:
+      summary: Count distinct objects in windows of time
+      security: [{bearer: []}, {basic: []}, {session: []}, {link: []}]
+      x-role: "viewer"
+      parameters:
+        - {$ref: "#/components/parameters/camera"}
+        - {$ref: "#/components/parameters/eventStream"}
+        - {$ref: "#/components/parameters/begin"}
+        - {$ref: "#/components/parameters/end"}
+        - {$ref: "#/components/parameters/class"}
+        - {$ref: "#/components/parameters/confidence"}
+        - {$ref: "#/components/parameters/region"}
+        - {name: window, in: query, description: "Such as 30s, 15m or 24h. Without it there is one window.", schema: {type: string}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Counts"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/scopes/{scope}/events/detections:
+    parameters: [{$ref: "#/components/parameters/scope"}]
+    get:
+      summary: Every box in a stretch of time, at most 50,000
+      security: [{bearer: []}, {basic: []}, {session: []}, {link: []}]
+      x-role: "viewer"
+      parameters:
+        - {$ref: "#/components/parameters/camera"}
+        - {$ref: "#/components/parameters/eventStream"}
+        - {$ref: "#/components/parameters/begin"}
+        - {$ref: "#/components/parameters/end"}
+        - {$ref: "#/components/parameters/class"}
+        - {$ref: "#/components/parameters/confidence"}
+        - {$ref: "#/components/parameters/region"}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Detections"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/scopes/{scope}/events/live:
+    parameters: [{$ref: "#/components/parameters/scope"}]
+    get:
+      summary: Detections as they are stored
+      security: [{bearer: []}, {basic: []}, {session: []}, {link: []}]
+      x-role: "viewer"
+      parameters:
+        - {$ref: "#/components/parameters/camera"}
+        - {$ref: "#/components/parameters/eventStream"}
+        - {$ref: "#/components/parameters/begin"}
+        - {$ref: "#/components/parameters/end"}
+        - {$ref: "#/components/parameters/class"}
+        - {$ref: "#/components/parameters/confidence"}
+        - {$ref: "#/components/parameters/region"}
+      responses:
+        "200": {description: Each message is a Detection., content: {text/event-stream: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/scopes/{scope}/webhooks:
+    parameters: [{$ref: "#/components/parameters/scope"}]
+    get:
+      summary: List standing queries
+      x-role: "admin"
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Webhook"}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/scopes/{scope}/webhooks/{name}:
+    parameters: [{$ref: "#/components/parameters/scope"}, {$ref: "#/components/parameters/name"}]
+    put:
+      summary: Post each new object that matches a query to a URL
+      x-role: "admin"
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/WebhookRequest"}}}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Webhook"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      summary: Delete a standing query
+      x-role: "admin"
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Problem"}
   /api/v1/recordings:
     get:
       summary: List what the caller may watch
@@ -551,6 +652,11 @@ components:
     format: {name: format, in: query, schema: {type: string, enum: [mp4, fmp4]}}
     beginOffset: {name: begin, in: query, required: true, schema: {type: integer}}
     endOffset: {name: end, in: query, required: true, schema: {type: integer}}
+    camera: {name: camera, in: query, description: "A recording's name, or a sensor's id. A link must name its own.", schema: {type: array, items: {type: string}}}
+    eventStream: {name: stream, in: query, description: Only these event streams., schema: {type: array, items: {type: string}}}
+    class: {name: class, in: query, schema: {type: array, items: {type: string}}}
+    confidence: {name: confidence, in: query, description: The least., schema: {type: number, minimum: 0, maximum: 1}}
+    region: {name: region, in: query, description: "left,top,right,bottom of what a box must touch: fractions of the frame if none is over 1, else pixels.", schema: {type: string}}
   requestBodies:
     Manifest:
       required: true
@@ -614,6 +720,8 @@ components:
       type: object
       properties:
         role: {type: string, enum: [starting, active, standby, unconfirmed]}
+        node: {type: string, description: The node that answers.}
+        nodes: {type: array, description: For operators of the whole appliance., items: {type: object, properties: {name: {type: string}, state: {type: string, enum: [up, leaving, down]}, leader: {type: boolean}, started: {type: string, format: date-time}, cameras: {type: integer}, maxCameras: {type: integer}, pipelines: {type: integer}, clockOffsetSeconds: {type: number}, problem: {type: string}}}}
         problems: {type: array, items: {type: string}}
         disk: {$ref: "#/components/schemas/Disk"}
     Disk:
@@ -716,6 +824,7 @@ components:
       type: object
       properties:
         state: {type: string}
+        node: {type: string, description: The node that runs it.}
         reason: {type: string}
         since: {type: string, format: date-time}
         recordings: {type: array, items: {$ref: "#/components/schemas/RecordingStatus"}}
@@ -805,6 +914,94 @@ components:
         url: {type: string}
         query: {type: string}
         expires: {type: string, format: date-time}
+    Box:
+      type: object
+      description: Pixels from the top left corner.
+      properties:
+        left: {type: number}
+        top: {type: number}
+        right: {type: number}
+        bottom: {type: number}
+    Frame:
+      type: object
+      description: The size of the picture that a box lies in. Where it is absent, the recording's.
+      properties:
+        width: {type: integer}
+        height: {type: integer}
+    Detection:
+      type: object
+      properties:
+        camera: {type: string}
+        stream: {type: string, description: The event stream.}
+        time: {type: string, format: date-time}
+        object: {type: string, description: The tracker's id. Absent if it is not tracked.}
+        class: {type: string}
+        confidence: {type: number}
+        kind: {type: string, enum: [entry, moving, stopped, parked, leaving, exit]}
+        box: {$ref: "#/components/schemas/Box"}
+        frame: {$ref: "#/components/schemas/Frame"}
+        until: {type: string, format: date-time, description: When a still object's stay ends. Not in the live feed.}
+    Sighting:
+      type: object
+      description: One object for as long as it matched, with its most confident detection.
+      properties:
+        begin: {type: string, format: date-time}
+        end: {type: string, format: date-time}
+        events: {type: integer}
+        camera: {type: string}
+        stream: {type: string, description: The event stream.}
+        time: {type: string, format: date-time}
+        object: {type: string, description: The tracker's id. Absent if it is not tracked.}
+        class: {type: string}
+        confidence: {type: number}
+        kind: {type: string, enum: [entry, moving, stopped, parked, leaving, exit]}
+        box: {$ref: "#/components/schemas/Box"}
+        frame: {$ref: "#/components/schemas/Frame"}
+    Sightings:
+      type: object
+      properties:
+        sightings: {type: array, items: {$ref: "#/components/schemas/Sighting"}}
+        next: {type: string}
+        sources: {type: integer, description: The event streams that concern the cameras.}
+        malformed: {type: integer, description: The events in the streams looked at that were skipped.}
+        indexing: {type: boolean, description: "The answer is incomplete, as an index has yet to catch up."}
+        problems: {type: array, items: {type: string}}
+    Detections:
+      type: object
+      properties:
+        detections: {type: array, items: {$ref: "#/components/schemas/Detection"}}
+        sources: {type: integer, description: The event streams that concern the cameras.}
+        malformed: {type: integer, description: The events in the streams looked at that were skipped.}
+        indexing: {type: boolean, description: "The answer is incomplete, as an index has yet to catch up."}
+        problems: {type: array, items: {type: string}}
+    Count:
+      type: object
+      properties:
+        begin: {type: string, format: date-time}
+        end: {type: string, format: date-time}
+        objects: {type: integer}
+        classes: {type: object, additionalProperties: {type: integer}}
+    Counts:
+      type: object
+      description: Empty windows are left out.
+      properties:
+        windows: {type: array, items: {$ref: "#/components/schemas/Count"}}
+        sources: {type: integer, description: The event streams that concern the cameras.}
+        malformed: {type: integer, description: The events in the streams looked at that were skipped.}
+        indexing: {type: boolean, description: "The answer is incomplete, as an index has yet to catch up."}
+        problems: {type: array, items: {type: string}}
+    WebhookRequest:
+      type: object
+      properties:
+        url: {type: string}
+        query: {type: string, description: "The parameters of a search, as in class=person&camera=gate."}
+    Webhook:
+      type: object
+      properties:
+        name: {type: string}
+        host: {type: string, description: The rest of the URL may be a secret.}
+        query: {type: string}
+        created: {type: string, format: date-time}
     Clip:
       type: object
       description: A request leaves out bytes and recording.

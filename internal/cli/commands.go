@@ -24,6 +24,8 @@ type commands struct {
 	Probe    probeCommand    `cmd:"" group:"Cameras" help:"Say what a camera offers, or why it fails."`
 	Simulate simulateCommand `cmd:"" group:"Cameras" help:"Run a simulated RTSP camera."`
 
+	Events eventsCommand `cmd:"" group:"Detection" help:"Search, count or follow what was detected, or send it to webhooks."`
+
 	Create   createCommand   `cmd:"" group:"Streams" help:"Create a scope or an empty recording."`
 	Ls       lsCommand       `cmd:"" group:"Streams" help:"List recordings."`
 	Rm       rmCommand       `cmd:"" group:"Streams" help:"Delete a recording, or an empty scope."`

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"reel/deepstream/event"
 	"reel/internal/reeltest"
 	"reel/internal/server"
 	"reel/store"
@@ -77,26 +78,27 @@ func routes(nowhere string, footage reeltest.Footage) map[string]route {
 		"GET /ishealthy": {anyone, 200, "", ""}, "GET /metrics": {viewerOfAll, 200, "", ""},
 		"GET /assets/*file": {anyone, 404, "", ""},
 
-		"GET" + v1 + "/openapi.yaml":     {anyone, 200, "", ""},
-		"POST" + v1 + "/session":         {anyone, 200, "", `{"password": "` + matrixToken + `"}`},
-		"GET" + v1 + "/sign-in":          {anyone, 303, "", ""},
-		"GET" + v1 + "/session":          {viewerAnywhere, 200, "", ""},
-		"DELETE" + v1 + "/session":       {viewerAnywhere, 204, "", ""},
-		"PUT" + v1 + "/session/password": {viewerAnywhere, 400, "", ""},
-		"POST" + v1 + "/tickets":         {viewerAnywhere, 200, "", ""},
-		"GET" + v1 + "/status":           {viewerAnywhere, 200, "", ""},
-		"GET" + v1 + "/scopes":           {viewerAnywhere, 200, "", ""},
-		"GET" + v1 + "/cameras":          {viewerAnywhere, 200, "", ""},
-		"GET" + v1 + "/pipelines":        {operatorAnywhere, 200, "", ""},
-		"GET" + v1 + "/secrets":          {operatorAnywhere, 200, "", ""},
-		"POST" + v1 + "/apply":           {operator, 200, "", camera},
-		"GET" + v1 + "/audit":            {adminAnywhere, 200, "", ""},
-		"GET" + v1 + "/users":            {adminAnywhere, 200, "", ""},
-		"PUT" + v1 + "/users/:name":      {admin, 200, "", `{"roles": {"yard": "operator"}}`},
-		"DELETE" + v1 + "/users/:name":   {admin, 204, "", ""},
-		"GET" + v1 + "/tokens":           {adminAnywhere, 200, "", ""},
-		"POST" + v1 + "/tokens":          {admin, 409, "", `{"name": "hush", "roles": {"yard": "viewer"}}`},
-		"DELETE" + v1 + "/tokens/:name":  {admin, 204, "", ""},
+		"GET" + v1 + "/openapi.yaml":      {anyone, 200, "", ""},
+		"GET" + v1 + "/event.schema.json": {anyone, 200, "", ""},
+		"POST" + v1 + "/session":          {anyone, 200, "", `{"password": "` + matrixToken + `"}`},
+		"GET" + v1 + "/sign-in":           {anyone, 303, "", ""},
+		"GET" + v1 + "/session":           {viewerAnywhere, 200, "", ""},
+		"DELETE" + v1 + "/session":        {viewerAnywhere, 204, "", ""},
+		"PUT" + v1 + "/session/password":  {viewerAnywhere, 400, "", ""},
+		"POST" + v1 + "/tickets":          {viewerAnywhere, 200, "", ""},
+		"GET" + v1 + "/status":            {viewerAnywhere, 200, "", ""},
+		"GET" + v1 + "/scopes":            {viewerAnywhere, 200, "", ""},
+		"GET" + v1 + "/cameras":           {viewerAnywhere, 200, "", ""},
+		"GET" + v1 + "/pipelines":         {operatorAnywhere, 200, "", ""},
+		"GET" + v1 + "/secrets":           {operatorAnywhere, 200, "", ""},
+		"POST" + v1 + "/apply":            {operator, 200, "", camera},
+		"GET" + v1 + "/audit":             {adminAnywhere, 200, "", ""},
+		"GET" + v1 + "/users":             {adminAnywhere, 200, "", ""},
+		"PUT" + v1 + "/users/:name":       {admin, 200, "", `{"roles": {"yard": "operator"}}`},
+		"DELETE" + v1 + "/users/:name":    {admin, 204, "", ""},
+		"GET" + v1 + "/tokens":            {adminAnywhere, 200, "", ""},
+		"POST" + v1 + "/tokens":           {admin, 409, "", `{"name": "hush", "roles": {"yard": "viewer"}}`},
+		"DELETE" + v1 + "/tokens/:name":   {admin, 204, "", ""},
 
 		"POST" + scope + "/probe":                 {operator, 200, "", camera},
 		"GET" + scope + "/streams":                {viewer, 200, "", ""},
@@ -105,6 +107,14 @@ func routes(nowhere string, footage reeltest.Footage) map[string]route {
 		"GET" + scope + "/clips":                  {viewer, 200, "", ""},
 		"POST" + scope + "/clips":                 {operator, 409, "", `{"name": "hush", "stream": "hush", ` + times + `}`},
 		"DELETE" + scope + "/clips/:name":         {operator, 204, "", ""},
+		"GET" + scope + "/webhooks":               {admin, 200, "", ""},
+		"PUT" + scope + "/webhooks/:name":         {admin, 200, "", `{"url": "http` + strings.TrimPrefix(nowhere, "rtsp") + cameraPassword + `", "query": "class=nothing"}`},
+		"DELETE" + scope + "/webhooks/:name":      {admin, 204, "", ""},
+
+		"GET" + scope + "/events":            {watchOne, 200, "camera=hush", ""},
+		"GET" + scope + "/events/counts":     {watchOne, 200, "camera=hush&window=1m", ""},
+		"GET" + scope + "/events/detections": {watchOne, 200, "camera=hush", ""},
+		"GET" + scope + "/events/live":       {watchOne, 404, "camera=hush&stream=missing", ""},
 
 		"GET" + v1 + "/recordings":                     {watchAny, 200, "", ""},
 		"GET" + v1 + "/frames":                         {watchAny, 426, "", ""},
@@ -116,7 +126,7 @@ func routes(nowhere string, footage reeltest.Footage) map[string]route {
 		"GET" + stream + "/media":       {watchOne, 400, "begin=1&end=0", ""},
 		"HEAD" + stream + "/export.mp4": {watchOne, 200, "", ""},
 	}
-	for _, page := range []string{"/", "/player", "/wall", "/clips", "/console/*page"} {
+	for _, page := range []string{"/", "/player", "/wall", "/search", "/clips", "/console/*page"} {
 		all["GET "+page] = route{anyone, 200, "", ""}
 	}
 	for _, file := range []string{"/m3u8", "/live.m3u8", "/export.mp4"} {
@@ -216,9 +226,13 @@ func (m *matrix) restore(t *testing.T, name string) {
 	m.Apply(t, camera+pipeline+secret)
 	if name == "" || strings.HasSuffix(name, ":stream") {
 		require.NoError(t, m.footage.Record(t.Context(), m.store, store.Name{Scope: "yard", Stream: "hush"}, [2]int{0, 20}))
+		reeltest.WriteEvents(t, m.store, store.Name{Scope: "yard", Stream: "hush-events"}, reeltest.Seen(m.footage.Epoch, "1", "person", event.Parked))
 	}
 	if name == "" || strings.Contains(name, "/users/") {
 		m.JSON(t, http.MethodPut, "/api/v1/users/hush", `{"password": "long enough", "roles": {"yard": "viewer"}}`, nil)
+	}
+	if name == "" || strings.Contains(name, "/webhooks/") {
+		m.JSON(t, http.MethodPut, "/api/v1/scopes/yard/webhooks/hush", m.routes["PUT /api/v1/scopes/:scope/webhooks/:name"].body, nil)
 	}
 	m.Do(t, http.MethodPost, "/api/v1/tokens", m.routes["POST /api/v1/tokens"].body)
 	m.Do(t, http.MethodPost, "/api/v1/scopes/yard/clips", m.routes["POST /api/v1/scopes/:scope/clips"].body)

@@ -10,6 +10,7 @@ import (
 	"reel/internal/api"
 	"reel/internal/clips"
 	"reel/internal/diskguard"
+	"reel/internal/eventapi"
 	"reel/internal/metrics"
 	"reel/internal/playback"
 	"reel/internal/respond"
@@ -34,15 +35,17 @@ func (s *Server) routes() (*gin.Engine, error) {
 	router.GET("/metrics", s.access.SignedIn(),
 		respond.Handle(func(c *gin.Context) error { return access.CallerOf(c).Require(access.Everywhere, access.Viewer) }),
 		gin.WrapH(metrics.Handler(metrics.Source{Fleet: s.fleet, Store: s.store, Disk: s.disk, StoreProblem: s.storeError})))
+	events, webhooks := s.startEvents()
 	(&api.Service{
 		Access: s.access, Registry: s.registry, Fleet: s.fleet, Readers: s.readers, Trail: s.trail,
 		Disk: s.disk, Overwrite: s.config.Disk.Overwrite, Problems: s.problems,
-		Clips: &clips.Library{Readers: s.readers, Room: s.disk.Room},
+		Clips: &clips.Library{Readers: s.readers, Room: s.disk.Room}, Webhooks: webhooks,
 	}).Register(router)
 
 	// Behind Watching, a caller may be a link or the public: ask access.CallerOf what they may do.
 	watching := router.Group("", s.access.Watching())
 	(&watch.Service{Readers: s.readers, Guard: guard{}}).Register(watching)
+	(&eventapi.Service{Library: events, Guard: guard{}}).Register(watching)
 	delivery := &playback.Service{Readers: s.readers, Guard: guard{}, OnExport: auditExport}
 	delivery.Register(watching)
 	s.afterwards(delivery.Close)

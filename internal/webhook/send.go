@@ -26,18 +26,20 @@ var client = &http.Client{
 
 // Sender posts events to one URL, in order. The URL may hold a password, so only its host is logged.
 type Sender struct {
+	// Host is the part of the URL that may be shown.
+	Host   string
 	url    string
 	logger *slog.Logger
 	queue  chan Event
 }
 
-// NewSender does nothing until Run.
+// NewSender checks the URL. What is given to Send waits until Run.
 func NewSender(target string, logger *slog.Logger) (*Sender, error) {
 	parsed, err := url.Parse(target)
 	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return nil, errors.New("a webhook must be a URL that starts with http:// or https://")
 	}
-	return &Sender{url: target, logger: logger.With("webhook", parsed.Host), queue: make(chan Event, queueLength)}, nil
+	return &Sender{Host: parsed.Host, url: target, logger: logger.With("webhook", parsed.Host), queue: make(chan Event, queueLength)}, nil
 }
 
 // Send never waits.
@@ -56,20 +58,22 @@ func (s *Sender) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case event := <-s.queue:
-			s.deliver(ctx, event)
+			s.Deliver(ctx, event, event.Text, event.Time.Add(longestWait))
 		}
 	}
 }
 
-func (s *Sender) deliver(ctx context.Context, event Event) {
+// Deliver posts a value as JSON, and tries again until that succeeds, is refused for good, or ctx ends.
+// It also gives up at a time, unless that is zero. The text is for the log. Only the end of ctx leaves it unsettled.
+func (s *Sender) Deliver(ctx context.Context, value any, text string, giveUp time.Time) (settled bool) {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		final, err := s.post(ctx, event)
+		final, err := s.post(ctx, value)
 		switch {
 		case err == nil || ctx.Err() != nil:
-			return
-		case final || time.Since(event.Time) > longestWait:
-			s.logger.Error("a webhook is dropped", "text", event.Text, "error", err)
-			return
+			return err == nil
+		case final || !giveUp.IsZero() && time.Now().After(giveUp):
+			s.logger.Error("a webhook is dropped", "text", text, "error", err)
+			return true
 		case pause == firstPause:
 			s.logger.Warn("a webhook failed, and will be tried again", "error", err)
 		}
@@ -81,8 +85,11 @@ func (s *Sender) deliver(ctx context.Context, event Event) {
 }
 
 // post says whether an error is one that another try would not cure.
-func (s *Sender) post(ctx context.Context, event Event) (final bool, err error) {
-	body, _ := json.Marshal(event) // it is strings and a time
+func (s *Sender) post(ctx context.Context, value any) (final bool, err error) {
+	body, err := json.Marshal(value)
+	if err != nil {
+		return true, err
+	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, bytes.NewReader(body))
 	if err != nil {
 		return true, errors.Unwrap(err)
