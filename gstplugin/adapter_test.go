@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,6 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"reel/deepstream/adapter/adaptertest"
+	"reel/deepstream/event"
+	"reel/internal/manifest"
 	"reel/internal/reeltest"
 	"reel/store"
 )
@@ -169,4 +172,28 @@ func TestAdapterNamesWhatIsWrong(t *testing.T) {
 		assert.Contains(t, log, c.logged, c.step)
 	}
 	assert.Contains(t, reeltest.Output(t, reeltest.Reel(t, r.store.Env, "check")), "yard/gate")
+}
+
+// The example runs with another decoder, and the C program in the place of NVIDIA's elements.
+func TestAdapterExample(t *testing.T) {
+	r := onFolder(t)
+	files, err := manifest.Read([]string{"../examples/deepstream"}, nil)
+	require.NoError(t, err)
+	resources, err := manifest.Parse(files, "yard")
+	require.NoError(t, err)
+	require.Len(t, resources, 1)
+	assert.Equal(t, []string{"CAMERA", "WIDTH", "HEIGHT"}, resources[0].Parameters())
+	command := strings.Join(resources[0].Command(map[string]string{"CAMERA": "gate", "REEL": reeltest.Root()})[1:], " ")
+	command = strings.NewReplacer("/share/reel/", "/", "/lib/reel/", "/lib/", "start-mode=latest", "end-mode=latest").Replace(command)
+	parts := regexp.MustCompile(`(.*) nvv4l2decoder .* nvmsgconv config=(\S+) .* proto-lib=(\S+) config=(\S+) topic=(\S+)`).FindStringSubmatch(command)
+	require.NotNil(t, parts, command)
+	assert.FileExists(t, parts[2])
+
+	reeltest.Output(r, r.launch(h264(30, 0)+" ! "+toMP4+" ! pravegasink stream=yard/gate sync=false"))
+	_, log := r.broker("parse|"+parts[1]+" avdec_h264 ! fakesink name=broker", "load|"+parts[3], "connect|-|"+parts[4], "play|"+parts[5], "disconnect")
+	assert.NotContains(t, log, "nvds_pravega_proto")
+	assert.Len(t, r.messages("gate-events"), 30)
+	tags, err := r.store.Tags(r.Context(), r.store.Name("gate-events"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{event.Tag}, tags)
 }

@@ -32,6 +32,8 @@ type Settings struct {
 	StoreURI, KeycloakFile string
 	RoutingKey             string
 	AllowCreateScope       bool
+	// FollowRetention marks a new topic NAME-events as one to be cut with the recording NAME.
+	FollowRetention bool
 	// FromEarliest starts subscriptions at the oldest message, not at the next to come.
 	FromEarliest bool
 	// MaxBuffer bounds the bytes that are accepted and not yet durable.
@@ -104,7 +106,7 @@ func (s *Settings) read(file io.Reader, logger *slog.Logger) error {
 	return nil
 }
 
-func (s *Settings) set(key, value string, logger *slog.Logger) (err error) {
+func (s *Settings) set(key, value string, logger *slog.Logger) error {
 	if value == "" {
 		return nil
 	}
@@ -114,9 +116,9 @@ func (s *Settings) set(key, value string, logger *slog.Logger) (err error) {
 	case "keycloak-file":
 		s.KeycloakFile = value
 	case "allow-create-scope":
-		if s.AllowCreateScope, err = strconv.ParseBool(value); err != nil {
-			return errors.New("use true or false")
-		}
+		return parseSwitch(value, &s.AllowCreateScope)
+	case "follow-retention":
+		return parseSwitch(value, &s.FollowRetention)
 	case "start-mode":
 		if s.FromEarliest = value == "earliest"; !s.FromEarliest && value != "latest" {
 			return errors.New("use latest or earliest")
@@ -134,6 +136,13 @@ func (s *Settings) set(key, value string, logger *slog.Logger) (err error) {
 	default:
 		// A file that served another adapter may keep that one's keys.
 		logger.Warn("ignoring an unknown key of the configuration", "key", key)
+	}
+	return nil
+}
+
+func parseSwitch(value string, into *bool) (err error) {
+	if *into, err = strconv.ParseBool(value); err != nil {
+		return errors.New("use true or false")
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"reel/deepstream/event"
 	"reel/store"
 	"reel/video"
 )
@@ -123,7 +124,11 @@ func (t *topics) openWriter(ctx context.Context, text string) (store.EventWriter
 }
 
 func (t *topics) create(ctx context.Context, name store.Name) error {
-	err := t.store.CreateStream(ctx, name, store.StreamConfig{})
+	var config store.StreamConfig
+	if t.settings.FollowRetention {
+		config.Tags = []string{event.Tag}
+	}
+	err := t.store.CreateStream(ctx, name, config)
 	if !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
@@ -133,7 +138,7 @@ func (t *topics) create(ctx context.Context, name store.Name) error {
 	if err := t.store.CreateScope(ctx, name.Scope); err != nil {
 		return err
 	}
-	return t.store.CreateStream(ctx, name, store.StreamConfig{})
+	return t.store.CreateStream(ctx, name, config)
 }
 
 // parseTopic holds a topic to the rules for recordings, which keep it off their indexes.
