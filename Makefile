@@ -27,15 +27,19 @@ lib/libgstpravega.so: always
 lib/libnvds_pravega_proto.so: deepstream/adapter/proto/proto.c deepstream/adapter/exports/msgapi.h | lib/libgstpravega.so
 	$(CC) -O2 -Wall -Wextra -shared -fPIC -o $@ $< -Llib -lgstpravega -Wl,-z,defs,-rpath,'$$ORIGIN:/usr/local/lib/reel:/usr/lib/reel'
 
-detector:
-	@scripts/setup.sh plugins
-	go build -tags gstreamer -o bin/reel-detect ./cmd/reel-detect
+# Packages leave ONNX Runtime to the user, who chooses between its CPU and CUDA builds.
+detector: bin/reel-detect
+	mkdir -p lib && runtime=$$(deepstream/model/onnx/library.sh) && ln -sfn "$$runtime" lib/libonnxruntime.so.1
+
+bin/reel-detect: always web
+	@scripts/setup.sh detector
+	go build -tags gstreamer -o $@ ./cmd/reel-detect
 
 # Turning cgo off here would compile Kubernetes' libraries once more, beside the tests' copy.
 operator:
 	go build -o bin/reel-operator ./cmd/reel-operator
 
-all: build plugins detector operator
+all: build plugins bin/reel-detect operator
 
 dist: all
 	deploy/package/dist.sh
