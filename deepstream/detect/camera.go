@@ -144,7 +144,11 @@ func (c *camera) analyse(ctx context.Context, reader *video.Reader, part span) e
 	}
 	defer source.playhead.Close()
 	defer c.decoder.Close()
-	c.logger.Info("detecting", "from", max(part.Begin, view.First.Time).String(), "events", c.Events.String())
+	from := "the start"
+	if part.Begin > index.Time(Earliest) {
+		from = part.Begin.String()
+	}
+	c.logger.Info("detecting", "from", from, "events", c.Events.String())
 	w := &watcher{camera: c, span: c.progress.extend(part.Begin), end: part.End}
 	if err = c.feed(ctx, source, w); errors.Is(err, io.EOF) {
 		err = w.finish(ctx)

@@ -76,6 +76,9 @@ func (s *source) skipDamage(ctx context.Context, damage error) error {
 
 // Check refuses what is not a recording, and one whose newest video is not fragmented MP4.
 func Check(ctx context.Context, st store.Store, recording store.Name) error {
+	if err := video.ValidateName(recording); err != nil {
+		return err
+	}
 	reader, err := video.OpenReader(ctx, st, recording)
 	if err != nil {
 		return err

@@ -36,9 +36,9 @@ class Squares(torch.nn.Module):
         for covered in (masks.amax(1), masks.amax(2)):
             side = covered.shape[1]
             sizes.append(covered.sum(1) / side)
-            centres.append((covered * (torch.arange(side) + 0.5)).sum(1) / covered.sum(1).clamp(min=1) / side)
+            centres.append((covered * (torch.arange(side).float() + 0.5)).sum(1) / covered.sum(1).clamp(min=1) / side)
         logits = torch.eye(2) * masks.amax((1, 2)) * 12 - 9
-        return logits[None], torch.stack(centres + sizes, 1)[None]
+        return logits[None], torch.stack(centres + sizes, 1)[None].float()
 
 
 def export(folder: Path, model: torch.nn.Module, inputs: dict[str, torch.Tensor], outputs: list[str], **options: Any) -> None:
@@ -79,10 +79,12 @@ def rtdetr(folder: Path) -> None:
     model = transformers.RTDetrForObjectDetection(transformers.RTDetrConfig(
         backbone_config=backbone, encoder_in_channels=[128, 256, 512], hidden_expansion=0.5, decoder_layers=3,
         num_labels=80, attn_implementation="eager")).eval()
-    # As initialised for training, the heads ignore the picture.
-    for name, weight in model.named_parameters():
-        if weight.dim() > 1 and "backbone" not in name:
-            torch.nn.init.normal_(weight, std=weight[0].numel() ** -0.5)
+    # As initialised for training, the picture fades away in the layers, and rounding picks the queries.
+    for name, weight in model.state_dict().items():
+        if weight.dim() > 1:
+            torch.nn.init.kaiming_normal_(weight, nonlinearity="relu" if weight.dim() == 4 else "linear")
+        elif name.endswith(("weight", "running_var")):
+            weight.fill_(1)
     describe(folder, model, transformers.RTDetrImageProcessorPil(), 0.01)
     export(folder, Heads(model), {"pixel_values": torch.rand(1, 3, 640, 640)}, OUTPUTS)
 

@@ -1,0 +1,105 @@
+//go:build gstreamer
+
+package detect_test
+
+import (
+	"errors"
+	"io"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"reel/deepstream/detecttest"
+	"reel/deepstream/event"
+	"reel/internal/reeltest"
+	"reel/store"
+	"reel/video"
+)
+
+// copyFrames copies a recording, and shows each frame to a function first.
+func copyFrames(t *testing.T, st store.Store, from, to store.Name, before func(*video.Frame)) {
+	reader, err := video.OpenReader(t.Context(), st, from)
+	require.NoError(t, err)
+	defer reader.Close()
+	info, err := reader.Info(t.Context())
+	require.NoError(t, err)
+	frames := reader.Frames(0, info.Tail)
+	defer frames.Close()
+	writer, err := video.OpenWriter(t.Context(), st, to, video.WriterOptions{})
+	require.NoError(t, err)
+	for {
+		frame, err := frames.Next(t.Context())
+		if errors.Is(err, io.EOF) {
+			require.NoError(t, writer.Close(t.Context()))
+			return
+		}
+		require.NoError(t, err)
+		before(&frame)
+		require.NoError(t, writer.Write(t.Context(), video.Buffer{Time: frame.Time, Duration: 100 * time.Millisecond, Key: frame.Key(), Payload: frame.Payload}))
+	}
+}
+
+func TestAfterKillsTheEventsAreThoseOfAnUndisturbedRun(t *testing.T) {
+	t.Parallel()
+	clip := yard{seconds: 60, walks: "lt(mod(t,20),13)", encoder: h264}.clip(t)
+	reeltest.OnBothStores(t, func(t *testing.T, st reeltest.Store) {
+		calm, gate := record(t, st, "calm", clip, epoch), st.Name("gate")
+		run(t, st, calm.String(), "--end=now")
+		expected := detecttest.Events(t, st, calm)
+		require.Greater(t, len(expected), 190)
+		for i := range expected {
+			expected[i].Sensor = gate.String()
+		}
+
+		// The video grows while the detectors run, so each is killed with work done but not committed.
+		require.NoError(t, video.Create(t.Context(), st, gate))
+		start := func() *reeltest.Process {
+			return reeltest.Start(t, command(t, st, gate.String(), "--end", "2100-01-01T00:00:00Z"))
+		}
+		detector, kills := start(), 0
+		copyFrames(t, st, calm, gate, func(frame *video.Frame) {
+			if frame.Time == second(9.3) || frame.Time == second(31.7) {
+				reeltest.Eventually(t, "new events", func() bool {
+					events := detecttest.Events(t, st, gate)
+					return len(events) > 0 && events[len(events)-1].Time >= frame.Time.Add(-2*time.Second)
+				})
+			} else if frame.Time == second(12.1) || frame.Time == second(43.3) {
+				detector.Kill()
+				detector, kills = start(), kills+1
+			}
+		})
+		require.Equal(t, 2, kills)
+		require.NoError(t, video.Seal(t.Context(), st, gate))
+		require.Zero(t, detector.AwaitExit(t), detector.Stderr())
+		assert.Equal(t, expected, detecttest.Events(t, st, gate))
+	})
+}
+
+func TestALiveCameraStartsAtThePresentAndLaterGoesOnWhereItStopped(t *testing.T) {
+	t.Parallel()
+	st := reeltest.Folder(t)
+	source, gate := record(t, st, "source", yard{seconds: 20, walks: "1", encoder: h264 + " -bf 0"}.clip(t), epoch), st.Name("gate")
+	var detector *reeltest.Process
+	start := func() {
+		// At this rate the model keeps up on however busy a machine, so no picture is left out.
+		detector = reeltest.Start(t, command(t, st, gate.String(), "--fps=0.5"))
+		detector.Await(t, "detecting")
+	}
+	seen := func() []float64 {
+		return times(only(detecttest.Events(t, st, gate), "person", event.Entry, event.Moving))
+	}
+	copyFrames(t, st, source, gate, func(frame *video.Frame) {
+		switch frame.Time {
+		case second(5):
+			start()
+			detector.Kill()
+		case second(19):
+			start()
+			reeltest.Eventually(t, "the detector to catch up", func() bool { return len(seen()) >= 8 })
+			detector.Stop(t)
+		}
+	})
+	assert.ElementsMatch(t, []float64{4, 6, 8, 10, 12, 14, 16, 18}, seen())
+}
