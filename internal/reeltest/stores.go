@@ -17,6 +17,8 @@ type Store struct {
 	Scope string
 	// Env points a child process at the store.
 	Env []string
+	// Folder is empty for Pravega.
+	Folder string
 }
 
 // Name is a stream in the test's scope.
@@ -28,12 +30,12 @@ func Folder(t testing.TB) Store {
 	st, err := local.Open(folder, local.Options{})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, st.Close()) })
-	return Store{st, "yard", []string{"PRAVEGA_CONTROLLER_URI=" + connect.FolderURI(folder)}}
+	return Store{st, "yard", []string{"PRAVEGA_CONTROLLER_URI=" + connect.FolderURI(folder)}, folder}
 }
 
 // Pravega is a client of a real server.
 func Pravega(t testing.TB, server *pravegatest.Server) Store {
-	return Store{server.Open(t), pravegatest.Scope(), server.Env}
+	return Store{server.Open(t), pravegatest.Scope(), server.Env, ""}
 }
 
 // OnBothStores runs a test on a folder and on Pravega, in parallel.

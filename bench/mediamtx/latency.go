@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -10,27 +8,27 @@ import (
 
 	"reel/internal/reeltest"
 	"reel/internal/reeltest/hlspage"
+	"reel/simulator"
 )
 
 const latencyRounds, picturesPerRound = 3, 180
 
 // latency is from a frame's capture to its display by hls.js at its defaults.
 func latency(t *testing.T) {
-	s := startSite(t, 1, "width=640&height=360", "--public-read")
-	rounds := map[string][]time.Duration{}
+	camera := simulate(t, simulator.Config{KeyFrameIntervalMax: 60})
+	urls := cameraURLs(camera.URL(), "width=640&height=360", 1)
+	peers := startWatchable(t, job{cameras: urls, public: true})
+	var delays samples
 	for range latencyRounds {
-		for _, p := range s.peers {
-			t.Run(p.name, func(t *testing.T) { rounds[p.name] = append(rounds[p.name], s.watch(t, p)) })
+		for i, p := range peers {
+			t.Run(p.name, func(t *testing.T) { delays.add(i, delay(t, p, camera, urls[0]).Seconds()) })
 		}
 	}
-	fmt.Println("\n| Camera to screen, LL-HLS with hls.js | Median | Range of page loads |\n|---|---|---|")
-	for _, p := range s.peers {
-		delays := rounds[p.name]
-		fmt.Printf("| %s | %.2f s | %.2f to %.2f s |\n", p.name, median(delays).Seconds(), slices.Min(delays).Seconds(), slices.Max(delays).Seconds())
-	}
+	medians := delays.medians()
+	less("Camera to screen over LL-HLS: seconds (at most 1.5: "+reeltest.Verdict(medians[0] <= 1.5)+")", medians, 0)
 }
 
-func (s *site) watch(t *testing.T, p peer) time.Duration {
+func delay(t *testing.T, p peer, camera *simulator.Server, url string) time.Duration {
 	page := hlspage.Play(t, p.playlist(0), false)
 	reeltest.Eventually(t, "pictures", func() bool {
 		time.Sleep(time.Second)
@@ -39,9 +37,9 @@ func (s *site) watch(t *testing.T, p peer) time.Duration {
 	var delays []time.Duration
 	for _, picture := range page.Pictures()[picturesPerRound/2:] {
 		require.GreaterOrEqual(t, picture.Number, 0)
-		captured, err := s.simulator.CaptureTime(s.cameras[0], uint32(picture.Number))
+		captured, err := camera.CaptureTime(url, uint32(picture.Number))
 		require.NoError(t, err)
 		delays = append(delays, picture.At.Sub(captured))
 	}
-	return median(delays)
+	return reeltest.Median(delays)
 }

@@ -11,14 +11,16 @@ import (
 	"time"
 
 	"github.com/bluenviron/gohlslib/v2/pkg/playlist"
+
+	"reel/internal/reeltest"
 )
 
-// audience counts what its viewers fetch.
-type audience struct{ bytes, requests atomic.Int64 }
+// audience counts the media that its viewers fetch.
+type audience struct{ bytes atomic.Int64 }
 
 // viewer does what hls.js does: it reloads the playlist, and fetches each new part or segment.
 type viewer struct {
-	*client
+	*reeltest.Downloader
 	*audience
 	url        *url.URL
 	lowLatency bool
@@ -30,8 +32,8 @@ func (v *viewer) fetch(uri string, to io.Writer) error {
 	if err != nil {
 		return err
 	}
-	size, err := v.get(resolved.String(), to)
-	if v.requests.Add(1); to == io.Discard {
+	size, err := v.Copy(to, resolved.String())
+	if to == io.Discard {
 		v.bytes.Add(size)
 	}
 	return err
