@@ -24,6 +24,7 @@ type commands struct {
 	Probe    probeCommand    `cmd:"" group:"Cameras" help:"Say what a camera offers, or why it fails."`
 	Simulate simulateCommand `cmd:"" group:"Cameras" help:"Run a simulated RTSP camera."`
 
+	Detect detectCommand `cmd:"" group:"Detection" help:"Find and track objects in recordings, live or past."`
 	Events eventsCommand `cmd:"" group:"Detection" help:"Search, count or follow what was detected, or send it to webhooks."`
 
 	Create   createCommand   `cmd:"" group:"Streams" help:"Create a scope or an empty recording."`

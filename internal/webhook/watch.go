@@ -98,7 +98,7 @@ func (m *Monitor) Step(now time.Time, conditions map[Subject]Condition) (events 
 func newEvent(now time.Time, subject Subject, change, reason string) Event {
 	name := subject.Kind
 	if subject.Name != "" {
-		name = fmt.Sprintf("%s %s/%s", subject.Kind, subject.Scope, subject.Name)
+		name = subject.Kind + " " + strings.TrimPrefix(subject.Scope+"/"+subject.Name, "/")
 	}
 	text := strings.TrimSuffix(fmt.Sprintf("Reel: %s %s: %s", name, change, reason), ": ")
 	return Event{Event: subject.Kind + "." + change, Time: now.UTC(), Subject: subject, Reason: reason, Text: text}

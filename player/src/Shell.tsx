@@ -9,7 +9,7 @@ import { Empty, IconButton, Page } from "./ui";
 const pages: ConsolePage[] = [...playerPages, ...consolePages];
 
 /** Links to anything else, such as downloads, are left to the browser. */
-const appPaths = /^\/(player|wall|clips|console\/[^?]*)?(\?|$)/;
+const appPaths = /^\/(player|wall|search|clips|console\/[^?]*)?(\?|$)/;
 
 export function Shell() {
   return (

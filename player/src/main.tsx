@@ -7,6 +7,7 @@ import "./styles/library.css";
 import "./styles/watch.css";
 import "./styles/deck.css";
 import "./styles/timeline.css";
+import "./styles/events.css";
 import { Shell } from "./Shell";
 
 document.getElementById("placeholder")?.remove();

@@ -19,6 +19,8 @@ export class LiveEdge {
   private judgedAt = performance.now();
   private jumpedAt = -Infinity;
   cushion: number;
+  /** How much more is kept back on request. */
+  delay = 0;
 
   constructor(
     private readonly video: HTMLVideoElement,
@@ -35,13 +37,13 @@ export class LiveEdge {
     const { video } = this;
     this.leanest = Math.min(this.leanest, end - video.currentTime);
     if (video.seeking || performance.now() - this.judgedAt < SECOND / 2) return;
-    const excess = this.leanest - this.cushion;
+    const excess = this.leanest - this.cushion - this.delay;
     const jump = excess > JUMP_BEYOND && performance.now() - this.jumpedAt > BETWEEN_JUMPS;
     if (jump) {
-      video.currentTime = end - this.cushion;
+      video.currentTime = end - this.cushion - this.delay;
       this.jumpedAt = performance.now();
     }
-    video.playbackRate = jump || Math.abs(excess) < 0.02 ? 1 : 1 + clamp(excess, -0.1, 0.5);
+    video.playbackRate = jump || Math.abs(excess) < 0.02 ? 1 : 1 + clamp(excess, this.delay ? -0.3 : -0.1, 0.5);
     this.cushion = Math.max(this.least, this.cushion * 0.96);
     this.leanest = Infinity;
     this.judgedAt = performance.now();

@@ -37,6 +37,11 @@ export class Pictures {
     return picture && picture.time + clamp(media - picture.media, 0, picture.duration - 2 * MARGIN) * SECOND;
   }
 
+  /** When the picture at a media time was taken. Browsers round the time at which one starts. */
+  takenAt(media: number): number | undefined {
+    return this.list.findLast((picture) => picture.media <= media + MARGIN / 2)?.time;
+  }
+
   /** Where to show a time: in its picture, in the next one if it lies in a gap, or else in the last. */
   mediaAt(time: number): number {
     const at = this.indexAt(time);

@@ -27,6 +27,10 @@ export interface Outputs {
 export interface Playback {
   /** When the picture on screen was taken. It is undefined while loading or seeking. */
   position(): number | undefined;
+  /** When the picture at a media time was taken, where that is known exactly. */
+  takenAt?(media: number): number | undefined;
+  /** Keeps live video this many seconds behind the newest picture. */
+  holdBack?(seconds: number): void;
   /** Whether all that there is has been shown. */
   drained(): boolean;
   /** Whether it has a picture for a time. */

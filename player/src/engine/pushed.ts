@@ -87,6 +87,14 @@ export class Pushed implements Playback {
     return this.started && hasPicture(video) ? this.pictures.timeAt(video.currentTime) : undefined;
   }
 
+  takenAt(media: number) {
+    return this.pictures.takenAt(media);
+  }
+
+  holdBack(seconds: number) {
+    if (this.edge) this.edge.delay = seconds;
+  }
+
   drained() {
     return this.idle && (this.edge !== undefined || this.outputs.video.ended);
   }

@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import { type Camera, smallest } from "../cameras";
-import { clamp, lengthText, momentText, SECOND } from "../time/format";
+import { clamp, lengthText, momentText, type Range, SECOND } from "../time/format";
 import { serverNow } from "../time/server";
 import { PlainHls } from "./hls";
 import { type Failure, type Order, type Playback, run } from "./playback";
@@ -21,6 +21,7 @@ export interface Elements {
 const FRESH = 3 * SECOND;
 /** Live video that arrives but does not move for this long is started afresh. */
 const STUCK = 15 * SECOND;
+const JUST_AFTER = SECOND / 2;
 const RETRY_AFTER = { lost: SECOND, damaged: SECOND / 2, refused: 3 * SECOND, format: 0, codec: Infinity };
 
 /** One camera's picture. It picks the stream and the way to play it, recovers from failures, and judges what it shows. */
@@ -29,10 +30,14 @@ export class Screen {
   readonly detail = signal("");
   /** Whether the video element has a picture from the present order. */
   readonly showing = signal(false);
+  /** How far live video is to stay behind the newest picture. */
+  delay = 0;
 
   private order?: Order;
   private playback?: Playback;
   private failure?: Failure & { at: number };
+  /** Where the small stream was found to have no video. */
+  private smallGap?: Range;
   private needsHls = false;
   private motion = { first: NaN, last: NaN, at: 0 };
 
@@ -44,12 +49,30 @@ export class Screen {
 
   /** Shows a time, or live video, from what is buffered if it can. */
   show(wish: Omit<Order, "recording">) {
-    const recording = this.small ? smallest(this.camera, wish.at) : this.camera;
+    const recording = this.small && !this.inSmallGap(wish.at) ? smallest(this.camera, wish.at) : this.camera;
     const old = this.order;
     const alike = old?.recording.stream === recording.stream && old.sound === wish.sound && old.keysOnly === wish.keysOnly;
     if (alike && this.playback && (wish.at === undefined ? old.at === undefined : old.at !== undefined && this.playback.seek(wish.at))) return;
     this.failure = undefined;
     this.open({ ...wish, recording });
+  }
+
+  private inSmallGap(time?: number): boolean {
+    return time !== undefined && this.smallGap !== undefined && time >= this.smallGap.begin && time < this.smallGap.end;
+  }
+
+  /** Shows the main stream where the small one has a gap or has ended, and the small one again after that. */
+  bridgeSmallGap(time: number, speed: number) {
+    const { order, smallGap } = this;
+    const position = this.position();
+    if (!order || !this.small || position === undefined) return;
+    const onSmall = order.recording.stream !== this.camera.stream;
+    const soon = time + Math.max(1, speed) * SECOND;
+    if (onSmall && position > soon && !this.holds(soon) && !order.keysOnly) this.smallGap = { begin: time, end: position + SECOND };
+    else if (!onSmall && smallGap && time >= smallGap.end) this.smallGap = undefined;
+    else if (!onSmall || !this.drained() || smallest(this.camera, time + JUST_AFTER) !== this.camera) return;
+    else this.smallGap = { begin: time, end: Infinity };
+    this.show({ ...order, at: time });
   }
 
   private open(order: Order) {
@@ -92,6 +115,7 @@ export class Screen {
   }
 
   position = () => this.playback?.position();
+  takenAt = (media: number) => this.playback?.takenAt?.(media) ?? this.position();
   drained = () => this.playback?.drained() ?? false;
   holds = (time: number) => this.playback?.holds(time) ?? false;
   neighbour = (time: number, direction: -1 | 1) => this.playback?.neighbour(time, direction);
@@ -122,6 +146,7 @@ export class Screen {
     const { motion, order } = this;
     if (position !== undefined && position !== motion.last) this.motion = { first: motion.first || position, last: position, at: Date.now() };
     if (this.failure || !order) return;
+    this.playback?.holdBack?.(this.delay / SECOND);
     if (position !== undefined) run(this.elements.video);
     this.judgeLive();
     // The small stream may have stopped while the main one goes on.

@@ -206,6 +206,7 @@ export class Transport {
     const screens = [...this.screens];
     const speed = this.playing.peek() && !this.scrubbing ? this.speed.peek() : 0;
     const before = this.time.peek();
+    for (const screen of screens) screen.bridgeSmallGap(before, speed);
     const slowest = Math.min(...screens.filter((screen) => screen.inStep).map((screen) => screen.position() ?? before));
     // In a pause the clock moves only to leave a gap.
     const moves = speed > 0 || (!this.scrubbing && !screens.some((screen) => screen.holds(before)));

@@ -1,9 +1,10 @@
 import { Film } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import type { Camera, Recording } from "../cameras";
 import { drawKeyFrame } from "../keyFrame";
 import { SECOND } from "../time/format";
+import { useVisible } from "../useVisible";
 import { playerUrl } from "../watch/address";
 
 const REFRESH = 10 * SECOND;
@@ -38,17 +39,11 @@ export function Card({ camera, title, aside, lines }: Props) {
   );
 }
 
-/** Loads only while in view, so that a long list costs no more than a short one. */
 function Thumbnail({ camera }: { camera: Camera }) {
   const canvas = useRef<HTMLCanvasElement>(null);
-  const [visible, setVisible] = useState(false);
+  const visible = useVisible(canvas);
   const age = camera.end && Math.floor(Date.parse(camera.end) / REFRESH);
 
-  useEffect(() => {
-    const observer = new IntersectionObserver((entries) => setVisible(entries.at(-1)?.isIntersecting ?? false));
-    observer.observe(canvas.current!);
-    return () => observer.disconnect();
-  }, []);
   useEffect(() => {
     const abort = new AbortController();
     // Without a picture the icon shows; the player says why.

@@ -1,5 +1,7 @@
 import { useRef } from "preact/hooks";
 import { type Camera, extentOf, type Gap, loadGaps } from "../cameras";
+import { Marks } from "../events/Marks";
+import type { Seen } from "../events/seen";
 import { clamp, type Range, SECOND } from "../time/format";
 import { useLoad } from "../useLoad";
 
@@ -15,6 +17,7 @@ function surrounding({ begin, end }: Range): Range {
 
 interface Props {
   camera: Camera;
+  seen: Seen;
   range: Range;
   width: number;
   /** Where the lane leaves its gaps for the preview. */
@@ -24,7 +27,7 @@ interface Props {
 }
 
 /** Where one camera has video. A gap too short for a pixel still shows, faintly. */
-export function Lane({ camera, range, width, known }: Props) {
+export function Lane({ camera, seen, range, width, known }: Props) {
   const wanted = surrounding(range);
   const { value } = useLoad((signal) => loadGaps(camera, wanted, STEPS, signal), [camera.name, wanted, camera.live], camera.live ? LIVE_REFRESH : undefined);
   const gaps = useRef<Gap[]>([]);
@@ -41,6 +44,7 @@ export function Lane({ camera, range, width, known }: Props) {
       {extent && <path class="covered" d={bar(extent)} />}
       <path class="gaps" d={bars(true)} />
       <path class="gaps brief" d={bars(false)} />
+      <Marks seen={seen} wanted={wanted} x={x} />
     </svg>
   );
 }

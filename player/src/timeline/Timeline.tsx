@@ -1,8 +1,10 @@
 import { type Signal, useComputed, useSignal, useSignalEffect } from "@preact/signals";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { type Camera, extentOfAll, type Gap } from "../cameras";
 import type { Transport } from "../engine/transport";
+import type { Sights } from "../events/seen";
 import { clamp, momentText, type Range, SECOND } from "../time/format";
+import { useWidth } from "../useWidth";
 import { type Hover, listenForGestures } from "./gestures";
 import { Lane } from "./Lane";
 import { Preview } from "./Preview";
@@ -12,29 +14,21 @@ import type { Viewport } from "./viewport";
 interface Props {
   cameras: Camera[];
   transport: Transport;
+  sights: Sights;
   viewport: Viewport;
   selection: Signal<Range | undefined>;
 }
 
 const percent = (fraction: number) => `${(clamp(fraction, -0.1, 1.1) * 100).toFixed(2)}%`;
 
-export function Timeline({ cameras, transport, viewport, selection }: Props) {
+export function Timeline({ cameras, transport, sights, viewport, selection }: Props) {
   const element = useRef<HTMLDivElement>(null);
   const hover = useSignal<Hover | undefined>(undefined);
   const known = useMemo(() => new Map<string, Gap[]>(), []);
-  const [width, setWidth] = useState(1000);
+  const width = useWidth(element);
   const range = viewport.range.value;
 
-  useLayoutEffect(() => {
-    const timeline = element.current!;
-    const observer = new ResizeObserver(() => setWidth(timeline.clientWidth || 1));
-    observer.observe(timeline);
-    const stopListening = listenForGestures(timeline, { viewport, transport, selection, hover });
-    return () => {
-      observer.disconnect();
-      stopListening();
-    };
-  }, []);
+  useLayoutEffect(() => listenForGestures(element.current!, { viewport, transport, selection, hover }), []);
   useFollowing(transport, viewport);
 
   // A live lane grows, so it is drawn again as the clock moves on by a pixel or so.
@@ -66,7 +60,7 @@ export function Timeline({ cameras, transport, viewport, selection }: Props) {
         <div class="lanes" style={{ "--lanes": cameras.length }}>
           {cameras.map((camera) => (
             <div key={camera.name}>
-              <Lane camera={camera} range={range} width={width} known={known} redraw={camera.live && second} />
+              <Lane camera={camera} seen={sights.of(camera)} range={range} width={width} known={known} redraw={camera.live && second} />
               {cameras.length > 1 && cameras.length <= 4 && <span>{camera.stream}</span>}
             </div>
           ))}

@@ -1,6 +1,7 @@
 import { useComputed } from "@preact/signals";
-import { CalendarDays, Camera, Maximize, Pause, Play, RotateCcw, RotateCw, Scissors, StepBack, StepForward, Volume2, VolumeX, ZoomIn, ZoomOut } from "lucide-preact";
+import { CalendarDays, Camera, Maximize, Pause, Play, RotateCcw, RotateCw, Scissors, SquareDashed, StepBack, StepForward, Volume2, VolumeX, ZoomIn, ZoomOut } from "lucide-preact";
 import { SPEEDS, type Transport } from "../engine/transport";
+import { boxesOn, toggleBoxes } from "../events/seen";
 import { clockText, dateText, DAY, exactClockText, HOUR, lengthText, MINUTE, SECOND, zoneText } from "../time/format";
 import { IconButton } from "../ui";
 import { type Session, snapshot, toggleFullScreen, toggleSelection, zoom } from "./actions";
@@ -11,7 +12,7 @@ const SPANS = [10 * SECOND, MINUTE, 10 * MINUTE, HOUR, 6 * HOUR, DAY, 7 * DAY, 3
 const keepFocus = (event: MouseEvent) => (event.target as Element).closest("button") && event.preventDefault();
 
 export function Controls({ session, canBeLive }: { session: Session; canBeLive: boolean }) {
-  const { transport, selection, dialog } = session;
+  const { transport, sights, selection, dialog } = session;
   const [live, playing, sound] = [transport.live.value, transport.playing.value, transport.sound.value];
   return (
     <div class="controls" onMouseDown={keepFocus}>
@@ -38,6 +39,7 @@ export function Controls({ session, canBeLive }: { session: Session; canBeLive: 
         {transport.camera?.audio && (
           <IconButton label={sound ? "Sound off" : "Sound on"} icon={sound ? Volume2 : VolumeX} onClick={() => transport.setSound(!sound)} />
         )}
+        {sights.available.length > 0 && <IconButton label="Boxes" icon={SquareDashed} aria-pressed={boxesOn.value} onClick={toggleBoxes} />}
         <IconButton label="Snapshot" icon={Camera} onClick={() => snapshot(session)} />
         <IconButton label="Select a range" icon={Scissors} aria-pressed={selection.value !== undefined} onClick={() => toggleSelection(session)} />
         <IconButton label="Full screen" icon={Maximize} hidden={!document.fullscreenEnabled} onClick={toggleFullScreen} />

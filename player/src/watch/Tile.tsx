@@ -4,6 +4,8 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Camera } from "../cameras";
 import { Screen, type State } from "../engine/screen";
 import type { Transport } from "../engine/transport";
+import { Boxes } from "../events/Boxes";
+import { boxesOn, type Seen } from "../events/seen";
 import { IconButton } from "../ui";
 import { playerUrl } from "./address";
 
@@ -17,12 +19,13 @@ const COVERS: Partial<Record<State, { icon: LucideIcon; title: string }>> = {
 
 interface Props {
   camera: Camera;
+  seen: Seen;
   transport: Transport;
   /** It is one of several. */
   onWall: boolean;
 }
 
-export function Tile({ camera, transport, onWall }: Props) {
+export function Tile({ camera, seen, transport, onWall }: Props) {
   const video = useRef<HTMLVideoElement>(null);
   const audio = useRef<HTMLAudioElement>(null);
   const still = useRef<HTMLCanvasElement>(null);
@@ -53,6 +56,7 @@ export function Tile({ camera, transport, onWall }: Props) {
       <canvas ref={still} width={0} height={0} hidden={showing} />
       <video ref={video} class={showing ? undefined : "unready"} muted playsInline disablePictureInPicture />
       <audio ref={audio} />
+      {screen && boxesOn.value && seen.available.value && <Boxes screen={screen} seen={seen} live={transport.live.value} />}
       {state === "loading" && <div class="spinner" role="progressbar" aria-label="Loading" />}
       {cover && (
         <div class="cover" role="status">

@@ -1,15 +1,16 @@
 import { signal } from "@preact/signals";
-import { Keyboard, Link } from "lucide-preact";
+import { Keyboard, Link, ScanSearch } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { type Camera, extentOfAll } from "../cameras";
 import { Transport } from "../engine/transport";
+import { Sights } from "../events/seen";
 import { clamp, DAY, HOUR, MINUTE, type Range, SECOND } from "../time/format";
 import { Timeline } from "../timeline/Timeline";
 import { Viewport } from "../timeline/viewport";
 import { IconButton } from "../ui";
 import { copyLink, type Session } from "./actions";
-import { type Address, currentUrl } from "./address";
+import { type Address, currentUrl, withQuery } from "./address";
 import { Calendar } from "./Calendar";
 import { Controls } from "./Controls";
 import { KeysDialog, useKeyboard } from "./keyboard";
@@ -26,9 +27,10 @@ interface Props {
 /** One or more cameras under one timeline. */
 export function Watch({ cameras, address, heading }: Props) {
   const session = useMemo(() => startSession(cameras, address), []);
-  const { transport, viewport, selection, dialog } = session;
+  const { transport, sights, viewport, selection, dialog } = session;
   transport.cameras = cameras;
   useEffect(() => transport.start(), []);
+  useEffect(() => sights.start(transport), []);
   useKeyboard(session);
   useAddressBar(session);
 
@@ -42,19 +44,20 @@ export function Watch({ cameras, address, heading }: Props) {
     <main class="watch">
       <header>
         {heading(transport)}
+        <SearchLink sights={sights} />
         <IconButton label="Copy a link to this moment" icon={Link} onClick={() => copyLink(session)} />
         <IconButton label="Keyboard shortcuts" icon={Keyboard} onClick={() => (dialog.value = "keys")} />
       </header>
       <div class="stage" data-tiles={cameras.length}>
         <div class="tiles" style={{ "--columns": columns, "--rows": Math.ceil(cameras.length / columns) }}>
-          {cameras.map((camera) => <Tile key={camera.name} camera={camera} transport={transport} onWall={cameras.length > 1} />)}
+          {cameras.map((camera) => <Tile key={camera.name} camera={camera} seen={sights.of(camera)} transport={transport} onWall={cameras.length > 1} />)}
         </div>
         <Remark transport={transport} />
       </div>
       <div class="deck">
         <RangeBar session={session} />
         <Controls session={session} canBeLive={transport.canBeLive} />
-        <Timeline cameras={cameras} transport={transport} viewport={viewport} selection={selection} />
+        <Timeline cameras={cameras} transport={transport} sights={sights} viewport={viewport} selection={selection} />
       </div>
       {dialog.value === "calendar" && <Calendar cameras={cameras} time={transport.time.peek()} onGo={go} onClose={closeDialog} />}
       {dialog.value === "keys" && <KeysDialog onClose={closeDialog} />}
@@ -72,6 +75,7 @@ function startSession(cameras: Camera[], address: Address): Session {
   const range = begin !== undefined && end !== undefined ? { begin, end } : undefined;
   return {
     transport,
+    sights: new Sights(),
     viewport: new Viewport(firstView(range ?? around(transport.time.peek(), extent, live), live)),
     selection: signal(range),
     dialog: signal(undefined),
@@ -100,6 +104,17 @@ function useAddressBar({ transport, selection }: Session) {
     }, SECOND / 2);
     return () => clearInterval(timer);
   }, []);
+}
+
+function SearchLink({ sights }: { sights: Sights }) {
+  const [first, ...others] = sights.available;
+  if (!first) return null;
+  const query = new URLSearchParams({ scope: first.camera.scope, ...(others.length === 0 && { camera: first.camera.stream }) });
+  return (
+    <a class="button icon quiet" href={withQuery("/search", query)} aria-label="Search what was seen" title="Search what was seen">
+      <ScanSearch size={18} />
+    </a>
+  );
 }
 
 function Remark({ transport }: { transport: Transport }) {

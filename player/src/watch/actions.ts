@@ -1,6 +1,7 @@
 // What the buttons and the keyboard both do.
 import type { Signal } from "@preact/signals";
 import { SPEEDS, type Transport } from "../engine/transport";
+import type { Sights } from "../events/seen";
 import { clamp, type Range, rfc3339 } from "../time/format";
 import { fileNameText } from "../time/local";
 import type { Viewport } from "../timeline/viewport";
@@ -8,6 +9,7 @@ import { currentUrl } from "./address";
 
 export interface Session {
   transport: Transport;
+  sights: Sights;
   viewport: Viewport;
   selection: Signal<Range | undefined>;
   dialog: Signal<"calendar" | "keys" | undefined>;

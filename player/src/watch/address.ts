@@ -27,7 +27,7 @@ export function readAddress(query: URLSearchParams): Address {
 }
 
 /** Colons and slashes are safe in a query, and easier to read. */
-const withQuery = (path: string, query: URLSearchParams) => `${path}${query.size ? "?" : ""}${query}`.replaceAll("%3A", ":").replaceAll("%2F", "/");
+export const withQuery = (path: string, query: URLSearchParams) => `${path}${query.size ? "?" : ""}${query}`.replaceAll("%3A", ":").replaceAll("%2F", "/");
 
 function addMoment(query: URLSearchParams, transport?: Transport): URLSearchParams {
   for (const name of ["t", "paused", "speed"]) query.delete(name);
@@ -40,6 +40,9 @@ function addMoment(query: URLSearchParams, transport?: Transport): URLSearchPara
 
 export const playerUrl = ({ scope, stream }: { scope: string; stream: string }, transport?: Transport) =>
   withQuery("/player", addMoment(new URLSearchParams({ scope, stream }), transport));
+
+export const momentUrl = ({ scope, stream }: { scope: string; stream: string }, time: number) =>
+  withQuery("/player", new URLSearchParams({ scope, stream, t: rfc3339(time) }));
 
 export const wallUrl = (names: string[], transport?: Transport) =>
   withQuery("/wall", addMoment(new URLSearchParams(names.map((name) => ["camera", name])), transport));

@@ -1,4 +1,5 @@
 import { useLayoutEffect } from "preact/hooks";
+import { toggleBoxes } from "../events/seen";
 import { MINUTE, SECOND } from "../time/format";
 import { Dialog } from "../ui";
 import { changeSpeed, mark, type Session, snapshot, toggleFullScreen, zoom } from "./actions";
@@ -25,6 +26,7 @@ const SHORTCUTS: Shortcut[] = [
   { keys: ["i", "o"], does: "Start or end the range here", act: (session, direction) => mark(session, direction < 0 ? "begin" : "end") },
   { keys: ["Escape"], does: "Clear the range", act: ({ selection }) => (selection.value = undefined) },
   { keys: ["s"], does: "Save a snapshot", act: snapshot },
+  { keys: ["b"], does: "Boxes on or off", act: toggleBoxes },
   { keys: ["m"], does: "Sound on or off", act: ({ transport }) => transport.setSound(!transport.sound.peek()) },
   { keys: ["f"], does: "Full screen", act: toggleFullScreen },
   { keys: ["?"], does: "This list", act: ({ dialog }) => (dialog.value = "keys") },
