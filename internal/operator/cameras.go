@@ -226,8 +226,10 @@ func (n *namespace) noteSent(parcels []parcel, results []resources.Result) {
 func observeCamera(held api.Resource) observation {
 	observed := observation{phase: phasePending, detail: held.Status.Reason}
 	switch held.Status.State {
-	case string(recorder.Recording):
-		observed.phase = phaseRunning
+	case string(recorder.Recording), fleet.Moving:
+		return observation{phase: phaseRunning}
+	case fleet.Unknown:
+		observed.phase = phaseUnknown
 	case fleet.Stopped:
 		observed.phase = phaseStopped
 	case string(recorder.Stalled), string(recorder.CameraError), string(recorder.StoreError), fleet.ConfigError:

@@ -58,13 +58,14 @@ func (o *object) nextStatus(former status) status {
 	switch {
 	case o.obstacle != nil:
 		ready.Reason, next.Message, next.Phase = o.obstacle.reason, o.obstacle.message, cmp.Or(next.Phase, phaseFailed)
-		if next.Phase == phaseUnknown {
-			ready.Status = metav1.ConditionUnknown
-		} else if next.Phase == phaseRunning {
+		if next.Phase == phaseRunning {
 			next.Message += " (it runs on as it was)"
 		}
 	case next.Phase == phaseRunning || next.Phase == phaseCompleted:
 		ready.Status = metav1.ConditionTrue
+	}
+	if next.Phase == phaseUnknown {
+		ready.Status = metav1.ConditionUnknown
 	}
 	next.Message = printable(strings.TrimPrefix(next.Message, o.id.Kind.Noun()+" "+o.id.Name+": "))
 	ready.Message = next.Message
