@@ -65,13 +65,13 @@ lint: tools player/node_modules
 	.tools/bin/golangci-lint run ./...
 
 # Most tests wait on cameras that run in real time, so many run side by side.
-test: tools build plugins lint
+test: tools all detector lint
 	go test -tags gstreamer -count=1 -p 2 -parallel 12 -timeout 15m ./...
 
 fuzz: tools
 	scripts/fuzz.sh $(FUZZ_TIME)
 
-bench: tools build plugins
+bench: tools build plugins detector
 	set -e; for name in $(BENCHMARKS); do go run -tags gstreamer ./bench/$$name; done
 
 soak: build
