@@ -14,6 +14,10 @@ import (
 // Pravega's limits. A controller answers tags beyond them with an internal error.
 const maxTags, maxTagLength = 127, 255
 
+// How many streams are created at once. A controller indexes tags in 25 entries a scope, each
+// changed by compare-and-swap, and a creation that loses there three times sleeps for 10 s.
+const mostCreations, mostTaggedCreations = 32, 8
+
 // CreateScope implements store.Catalog.
 func (s *Store) CreateScope(ctx context.Context, scope string) error {
 	return s.withScope(ctx, scope, func() error { return s.controller.CreateScope(ctx, scope) })
@@ -39,6 +43,18 @@ func (s *Store) CreateStream(ctx context.Context, name store.Name, config store.
 		if err := validateTags(config.Tags); err != nil {
 			return err
 		}
+		// Asking costs the controller much less than creating what exists, and fails for a stream that is half made.
+		if _, err := s.controller.CurrentSegments(ctx, name); err == nil {
+			return nil
+		}
+		turns := s.creations
+		if len(config.Tags) > 0 {
+			turns = s.taggedCreations
+		}
+		if err := turns.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer turns.Release(1)
 		return s.controller.CreateStream(ctx, name, max(config.Segments, 1), config.Tags)
 	})
 }
@@ -62,10 +78,18 @@ func (s *Store) Tags(ctx context.Context, name store.Name) (tags []string, err e
 	return tags, err
 }
 
-// SetTags implements store.Catalog.
+// SetTags implements store.Catalog. It fails with store.ErrSealed for a sealed stream, as a controller
+// would try for ever to update the sealed segment, and make no other change to the stream meanwhile.
 func (s *Store) SetTags(ctx context.Context, name store.Name, tags []string) error {
 	return s.withStream(ctx, name, func() error {
 		if err := validateTags(tags); err != nil {
+			return err
+		}
+		current, err := s.controller.CurrentSegments(ctx, name)
+		if err == nil && len(current) == 1 {
+			_, err = openTail(ctx, s.cluster.Segment(name, current[0].ID))
+		}
+		if err != nil {
 			return err
 		}
 		return s.controller.SetTags(ctx, name, tags)
@@ -73,7 +97,7 @@ func (s *Store) SetTags(ctx context.Context, name store.Name, tags []string) err
 }
 
 // Seal implements store.Catalog. As with Pravega's own byte stream clients, a
-// single segment is sealed at its store, which leaves the stream's tags open to change.
+// single segment is sealed at its store.
 func (s *Store) Seal(ctx context.Context, name store.Name) error {
 	err := s.withByteStream(ctx, name, func(target *segment.Segment) error {
 		current, err := s.controller.CurrentSegments(ctx, name)

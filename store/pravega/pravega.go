@@ -16,6 +16,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"reel/store"
 	"reel/store/pravega/internal/auth"
 	"reel/store/pravega/internal/controller"
@@ -44,6 +46,8 @@ type Store struct {
 	cluster    *segment.Cluster
 	controller *controller.Client
 	leases     *lease.Registry
+
+	creations, taggedCreations *semaphore.Weighted
 
 	// byteStreams maps a store.Name to its one *segment.Segment, as last seen.
 	byteStreams sync.Map
@@ -80,7 +84,10 @@ func Open(_ context.Context, uri string, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{cluster: cluster, controller: cluster.Controller, leases: lease.NewRegistry(cluster)}, nil
+	return &Store{
+		cluster: cluster, controller: cluster.Controller, leases: lease.NewRegistry(cluster),
+		creations: semaphore.NewWeighted(mostCreations), taggedCreations: semaphore.NewWeighted(mostTaggedCreations),
+	}, nil
 }
 
 // Close implements store.Store.
