@@ -15,6 +15,7 @@ import (
 	"reel/internal/api"
 	"reel/internal/cluster"
 	"reel/internal/reeltest"
+	"reel/internal/reeltest/browser"
 	"reel/recorder"
 	"reel/simulator"
 	"reel/store/pravega/pravegatest"
@@ -171,6 +172,14 @@ func TestAnyNodeShowsAndControlsWhatAnotherRuns(t *testing.T) {
 	awaitLog(t, b, "once", `"hello".*"hello"`)
 	reel(t, b, "", "stop", "camera/gate", "-n", "yard")
 	b.AwaitState(t, "yard", "cameras", "gate", "stopped")
+
+	page := browser.Open(t, b.SignInURL(t))
+	page.Press("Pipelines")
+	page.AwaitText("table", "yard · on a")
+	page.Press("Nodes")
+	page.AwaitText("tbody tr:first-child", "Places the work")
+	page.AwaitText("tbody tr:last-child", "Serves this page")
+	picture(page, "nodes")
 
 	var status api.Status
 	b.JSON(t, http.MethodGet, "/api/v1/status", "", &status)

@@ -4,7 +4,7 @@ import { Button, Empty, Field, IconButton, Notice, Page } from "../ui";
 import { CheckField, DeleteDialog, FormDialog, NameFields, TextField, useAction, useDialog } from "./forms";
 import { KINDS, keyOf, type Pipeline, save, urlOf, useResources, type Variable } from "./resources";
 import { EVERYWHERE, may } from "./session";
-import { Actions, Cell, LogButton, LogDialog, StartStop, StateCell, setState, Table } from "./tables";
+import { Actions, Cell, LogButton, LogDialog, placeOf, StartStop, StateCell, setState, Table } from "./tables";
 
 const ENTRYPOINT = "ENTRYPOINT";
 const commandOf = (pipeline?: Pipeline) => pipeline?.spec.env?.find(({ name }) => name === ENTRYPOINT)?.value?.trim() ?? "";
@@ -42,7 +42,7 @@ export function PipelinesPage() {
         <Table columns={["Pipeline", "State", "Command", ""]}>
           {pipelines.map((pipeline) => (
             <tr key={keyOf(pipeline)}>
-              <Cell note={pipeline.metadata.namespace}>
+              <Cell note={placeOf(pipeline)}>
                 <b>{pipeline.metadata.name}</b>
               </Cell>
               <StateCell resource={pipeline} />

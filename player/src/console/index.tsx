@@ -1,14 +1,15 @@
 // What the shell takes from the console.
-import { Cctv, KeyRound, type LucideIcon, ScrollText, Users, Workflow } from "lucide-preact";
+import { Cctv, KeyRound, type LucideIcon, ScrollText, Server, Users, Workflow } from "lucide-preact";
 import type { ComponentType } from "preact";
 import { AccessPage } from "./access/AccessPage";
 import { AuditPage } from "./access/AuditPage";
 import { CameraPage } from "./cameras/CameraPage";
 import { CamerasPage } from "./cameras/CamerasPage";
 import "./console.css";
+import { NodesPage } from "./NodesPage";
 import { PipelinesPage } from "./PipelinesPage";
 import { SecretsPage } from "./SecretsPage";
-import { mayAnywhere, type Role } from "./session";
+import { EVERYWHERE, may, mayAnywhere, type Role } from "./session";
 
 export { Account } from "./access/Account";
 export { SignIn } from "./access/SignIn";
@@ -36,6 +37,13 @@ export const pages: ConsolePage[] = [
   { path: "/console/cameras/:scope/:name", component: CameraPage },
   listed("operator", "/console/pipelines", PipelinesPage, "Pipelines", Workflow),
   listed("operator", "/console/secrets", SecretsPage, "Secrets", KeyRound),
+  {
+    path: "/console/nodes",
+    component: NodesPage,
+    get menu() {
+      return may("operator", EVERYWHERE) ? { label: "Nodes", icon: Server } : undefined;
+    },
+  },
   listed("admin", "/console/access", AccessPage, "Access", Users),
   listed("admin", "/console/audit", AuditPage, "Audit", ScrollText),
 ];

@@ -16,6 +16,7 @@ export interface Resource {
     state?: string;
     reason?: string;
     since?: string;
+    node?: string;
     recordings?: { stream: string; codec?: string; width?: number; height?: number; bitsPerSecond: number; warnings?: string[] }[];
     process?: { restarts: number };
     usedBy?: { name: string }[];

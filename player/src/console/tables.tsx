@@ -45,6 +45,8 @@ const STATES: Record<string, [string, Tone]> = {
   connecting: ["Connecting", "warning"],
   starting: ["Starting", "warning"],
   waiting: ["Waiting", "warning"],
+  moving: ["Moving", "neutral"],
+  unknown: ["Unknown", "warning"],
   stalled: ["No pictures", "bad"],
   "camera-error": ["Camera error", "bad"],
   "store-error": ["Storage error", "bad"],
@@ -67,6 +69,8 @@ export function StateCell({ resource }: { resource: Resource }) {
     </Cell>
   );
 }
+
+export const placeOf = ({ metadata, status }: Resource) => (status?.node ? `${metadata.namespace} · on ${status.node}` : metadata.namespace);
 
 export const setState = (resource: Runnable, action: "start" | "stop", json?: unknown) => api(`${urlOf(resource)}/${action}`, { method: "POST", json });
 

@@ -9,7 +9,7 @@ import { playerUrl } from "../../watch/address";
 import { DeleteDialog, useAction, useDialog } from "../forms";
 import { type Camera, keyOf, loadStreams, type Stream, urlOf, useResources } from "../resources";
 import { may, mayAnywhere } from "../session";
-import { Actions, Cell, LogButton, LogDialog, StartStop, StateCell, setState, stateOf, Table } from "../tables";
+import { Actions, Cell, LogButton, LogDialog, placeOf, StartStop, StateCell, setState, stateOf, Table } from "../tables";
 import { ApplianceNotices, DiskCard, useAppliance } from "./appliance";
 import { LinkDialog } from "./LinkDialog";
 import { rateText } from "./Probe";
@@ -35,7 +35,7 @@ export function CamerasPage() {
   const action = useAction();
   const { route } = useLocation();
 
-  const found = cameras?.filter((camera) => `${keyOf(camera)} ${stateOf(camera)[0]}`.toLowerCase().includes(search.trim().toLowerCase())) ?? [];
+  const found = cameras?.filter((camera) => `${keyOf(camera)} ${stateOf(camera)[0]} ${camera.status?.node ?? ""}`.toLowerCase().includes(search.trim().toLowerCase())) ?? [];
   const failing = cameras?.filter(isFailing) ?? [];
   const remove = (camera: Camera) =>
     open((close) => (
@@ -64,13 +64,13 @@ export function CamerasPage() {
           {mayAnywhere("operator") ? "Add one by its RTSP address, or many at once with reel apply -f." : "An operator of your scope can add them."}
         </Empty>
       ) : (
-        cameras && found.length === 0 && <Empty icon={SearchX} title="No camera has that name or state" />
+        cameras && found.length === 0 && <Empty icon={SearchX} title="No camera has that name, state or node" />
       )}
       {found.length > 0 && (
         <Table columns={["Camera", "State", "Bit rate", "Stored", ""]}>
           {found.map((camera) => (
             <tr key={keyOf(camera)}>
-              <Cell note={camera.metadata.namespace}>
+              <Cell note={placeOf(camera)}>
                 <a href={playerUrl(recordingOf(camera))}>
                   <b>{camera.metadata.name}</b>
                 </a>

@@ -14,15 +14,28 @@ export interface Disk {
   overwrite: boolean;
 }
 
+export interface Node {
+  name: string;
+  state: "up" | "leaving" | "down";
+  leader: boolean;
+  started: string;
+  cameras: number;
+  maxCameras?: number;
+  pipelines: number;
+  problem?: string;
+}
+
 interface Status {
+  node: string;
   role: string;
   problems: string[];
+  nodes?: Node[];
   disk?: Disk;
 }
 
 const SOON_DAYS = 7;
 
-export const useAppliance = () => useLoad((signal) => api<Status>("/api/v1/status", { signal }), [], 5 * SECOND).value;
+export const useAppliance = (interval = 5 * SECOND) => useLoad((signal) => api<Status>("/api/v1/status", { signal }), [], interval).value;
 
 export const daysText = (days: number) => (days >= 2 ? `${Math.round(days).toLocaleString()} days` : lengthText(days * DAY));
 
@@ -30,7 +43,7 @@ export function ApplianceNotices({ status }: { status?: Status }) {
   return (
     <>
       {status?.problems.map((problem) => <Notice key={problem}>{problem}</Notice>)}
-      {status?.role === "standby" && <Notice tone="warning">This server stands by. Another on the same store runs the cameras, and knows how they are doing.</Notice>}
+      {status?.role === "standby" && <Notice tone="warning">This server stands by. One of an earlier version runs all the cameras, and knows how they are doing.</Notice>}
     </>
   );
 }
