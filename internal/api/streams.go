@@ -15,6 +15,7 @@ import (
 	"reel/internal/catalog"
 	"reel/internal/manifest"
 	"reel/internal/respond"
+	"reel/retention"
 	"reel/store"
 	"reel/video"
 )
@@ -75,7 +76,7 @@ func (r request) deleteStream() error {
 			return respond.Because(store.ErrConflict, "%s is recording stream %s: stop it first", id, name)
 		}
 	}
-	if err := video.Delete(r.Request.Context(), r.Readers.Store(), name); err != nil {
+	if err := retention.Delete(r.Request.Context(), r.Readers.Store(), name); err != nil {
 		return err
 	}
 	return r.done("deleted", name.Scope, "stream "+name.Stream)
