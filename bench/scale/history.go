@@ -95,6 +95,9 @@ func fabricate(t *testing.T, st reeltest.Store, days int) *archive {
 		h, err := reeltest.FabricateHistory(t.Context(), st, st.Name("gate"),
 			reeltest.HistoryOptions{Days: days, Gaps: days * 5000 / 30, PlaceLength: placeLength, Footage: footage})
 		require.NoError(t, err)
+		// The live playlist needs more real video than the last place has.
+		end := h.Footage.Number(h.End)
+		require.NoError(t, h.Footage.Record(t.Context(), st, st.Name("gate"), [2]int{end, end + 600}))
 		a.whole = h.Interval
 		for _, place := range h.Places[1 : len(h.Places)-1] {
 			a.places = append(a.places, place.Begin)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"mime"
 	"net/http"
 	"strconv"
@@ -16,9 +15,6 @@ import (
 	"reel/video"
 	"reel/video/export"
 )
-
-// A client that takes nothing for this long is dropped, which frees its buffers and any place among the exports.
-const stallTime = time.Minute
 
 func (r request) export() error {
 	serve, known := map[string]func(request) error{"mp4": request.exportFile, "fmp4": request.exportFragments}[cmp.Or(r.Query("format"), "mp4")]
@@ -79,11 +75,15 @@ func (r request) exportPlan() (*plan, error) {
 		}
 		exports.release(p)
 	}
+	covers, err := r.indexedTimes(view, within)
+	if err != nil {
+		return nil, err
+	}
+	defer r.auditExport(covers).Wait()
 	file, err := export.Plan(r.Request.Context(), view, within, nil)
 	if err != nil {
 		return nil, err
 	}
-	r.auditExport(file.Covers)
 	return exports.keep(key, file, within), nil
 }
 
@@ -97,15 +97,14 @@ func (r request) exportFragments() error {
 	if err != nil {
 		return err
 	}
-	first, firstErr := view.LastBefore(ctx, func(e index.Entry) bool { return e.Offset > within.Begin })
-	last, lastErr := view.FirstWhere(ctx, func(e index.Entry) bool { return e.Offset >= within.End })
-	if err := errors.Join(firstErr, lastErr); err != nil {
+	covers, err := r.indexedTimes(view, within)
+	if err != nil {
 		return err
 	}
-	if r.describeExport(first.Time, export.Range{Begin: within.End, End: whole.End}); r.Request.Method == http.MethodHead {
+	if r.describeExport(covers.Begin, export.Range{Begin: within.End, End: whole.End}); r.Request.Method == http.MethodHead {
 		return nil
 	}
-	r.auditExport(video.Interval{Begin: first.Time, End: last.Time})
+	defer r.auditExport(covers).Wait()
 	source := export.NewSource(r.reader, within)
 	defer source.Close()
 	if err := export.Stream(ctx, newBulkWriter(r.Writer), source); err != nil {
@@ -117,10 +116,21 @@ func (r request) exportFragments() error {
 	return nil
 }
 
-func (r request) auditExport(covers video.Interval) {
+// indexedTimes are those of the records around a range.
+func (r request) indexedTimes(view *video.View, within export.Range) (video.Interval, error) {
+	ctx := r.Request.Context()
+	first, firstErr := view.LastBefore(ctx, func(e index.Entry) bool { return e.Offset > within.Begin })
+	last, lastErr := view.FirstWhere(ctx, func(e index.Entry) bool { return e.Offset >= within.End })
+	return video.Interval{Begin: first.Time, End: last.Time}, errors.Join(firstErr, lastErr)
+}
+
+// auditExport works beside the export, as it waits for a disk that the cameras keep busy.
+func (r request) auditExport(covers video.Interval) *sync.WaitGroup {
+	var audit sync.WaitGroup
 	if r.service.OnExport != nil {
-		r.service.OnExport(r.Context, r.name, covers)
+		audit.Go(func() { r.service.OnExport(r.Context, r.name, covers) })
 	}
+	return &audit
 }
 
 func (r request) describeExport(begin index.Time, rest export.Range) {
@@ -132,30 +142,4 @@ func (r request) describeExport(begin index.Time, rest export.Range) {
 		query.Set("from", strconv.FormatInt(rest.Begin, 10))
 		r.Header("Link", `<export.mp4?`+query.Encode()+`>; rel="next"`)
 	}
-}
-
-var bulkBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
-
-// bulkWriter gives each write a deadline. It also makes http.ServeContent write in
-// large pieces, and keeps the error that that drops.
-type bulkWriter struct {
-	http.ResponseWriter
-	control *http.ResponseController
-	err     error
-}
-
-func newBulkWriter(w http.ResponseWriter) *bulkWriter {
-	return &bulkWriter{ResponseWriter: w, control: http.NewResponseController(w)}
-}
-
-func (w *bulkWriter) Write(p []byte) (int, error) {
-	_ = w.control.SetWriteDeadline(time.Now().Add(stallTime)) // a failure shows in the write
-	return w.ResponseWriter.Write(p)
-}
-
-func (w *bulkWriter) ReadFrom(content io.Reader) (n int64, err error) {
-	buffer := bulkBuffers.Get().(*[256 << 10]byte)
-	defer bulkBuffers.Put(buffer)
-	n, w.err = io.CopyBuffer(struct{ io.Writer }{w}, content, buffer[:])
-	return n, w.err
 }

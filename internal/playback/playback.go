@@ -42,7 +42,7 @@ type Pass struct {
 type Service struct {
 	Readers *catalog.Readers
 	Guard   Guard
-	// OnExport, unless nil, is told of each export before it is sent.
+	// OnExport, unless nil, is told of each export. No download ends before it has returned.
 	OnExport func(c *gin.Context, name store.Name, covers video.Interval)
 
 	lives   lives
