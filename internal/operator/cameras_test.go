@@ -23,18 +23,18 @@ func (r *rig) secrets(t *testing.T) {
 	assert.Equal(t, map[string]string{"username": manifest.Mask, "password": manifest.Mask},
 		r.inReel(t, manifest.ID{Kind: manifest.KindSecret, Scope: "depot", Name: "ramp"}).StringData, "only the login is carried")
 
-	since := r.inReel(t, camera).Status.Since
+	before := r.interruptions(camera)
 	r.succeed(t, "kubectl delete secret ramp -n depot")
 	r.await(t, camera, `Running SecretUnusable: Secret "ramp" not found`)
 	r.apply(t, secretDocument("depot", "ramp", "user: watcher"))
 	r.await(t, camera, `Running SecretUnusable: Secret "ramp" has no key "username"`)
-	assert.Equal(t, since, r.inReel(t, camera).Status.Since, "the recording goes on")
+	assert.Equal(t, before, r.interruptions(camera), "the recording goes on")
 	r.edit(t, camera, `{"state": "Stopped"}`)
 	r.await(t, camera, "Stopped SecretUnusable")
 
-	thief := cameraID("yard", "curious")
-	r.apply(t, r.cameraDocument(thief, "", "env: [{name: CAMERA_PASSWORD, valueFrom: {secretKeyRef: {name: reel-token, key: admin-token}}}]"))
-	r.await(t, thief, `Failed SecretUnusable: Secret "reel-token" gives a camera only its username and password`)
+	curious := cameraID("yard", "curious")
+	r.apply(t, r.cameraDocument(curious, "", "env: [{name: CAMERA_PASSWORD, valueFrom: {secretKeyRef: {name: reel-token, key: admin-token}}}]"))
+	r.await(t, curious, `Failed SecretUnusable: Secret "reel-token" gives a camera only its username and password`)
 }
 
 // A mistake costs neither the other cameras nor the version that was running.

@@ -13,10 +13,17 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"reel/internal/reeltest"
+	"reel/internal/version"
 )
 
 // The API server warns of a pod that is not "restricted".
 const dryRun = "kubectl apply --dry-run=server --warnings-as-errors -f -"
+
+func TestChartHasTheVersionOfReel(t *testing.T) {
+	text, err := os.ReadFile(filepath.Join(chart, "Chart.yaml"))
+	require.NoError(t, err)
+	assert.Contains(t, string(text), "\nversion: "+version.Number+"\nappVersion: "+version.Number+"\n")
+}
 
 func (r *rig) chartModes(t *testing.T) {
 	for _, mode := range []struct{ settings, has, lacks string }{
@@ -70,6 +77,7 @@ func (r *rig) examples(t *testing.T) {
 		}
 	}
 	assert.GreaterOrEqual(t, strings.Count(r.succeed(t, dryRun, documents...), "gstreamer.dellemc.com/"), 3)
+	r.succeed(t, "kubectl apply --dry-run=server -f "+filepath.Join(reeltest.Root(), "examples", "deepstream", "pipeline.yaml"))
 }
 
 func (r *rig) rights(t *testing.T) {

@@ -14,11 +14,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	kube "sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"reel/internal/reeltest"
 )
@@ -54,6 +56,7 @@ func (c *cluster) kubeconfig(t *testing.T, user, token string) string {
 }
 
 func startCluster(t *testing.T) *cluster {
+	log.SetLogger(logr.Discard())
 	c := &cluster{folder: t.TempDir(), address: freeAddress(t)}
 	etcd, peer := "http://"+freeAddress(t), "http://"+freeAddress(t)
 	reeltest.Start(t, c.command(t, "etcd", "--data-dir", filepath.Join(c.folder, "etcd"), "--unsafe-no-fsync", "--log-level=error", "--logger=zap",

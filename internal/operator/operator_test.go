@@ -72,14 +72,14 @@ func (r *rig) outages(t *testing.T) {
 	r.await(t, dropped, running)
 
 	t.Log("A camera is deleted while the operator is away")
-	since := r.inReel(t, kept).Status.Since
 	r.succeed(t, "kubectl scale deployment/reel-operator --replicas=0")
 	reeltest.Eventually(t, "the operator to end", func() bool { return !r.runs("reel-operator") })
 	r.succeed(t, "kubectl delete camera dropped -n depot")
-	assert.Equal(t, "recording", r.inReel(t, dropped).Status.State)
+	assert.True(t, r.inReel(t, dropped).Runs())
 	r.succeed(t, "kubectl scale deployment/reel-operator --replicas=1")
 	r.awaitGoneFromReel(t, dropped)
-	assert.Equal(t, since, r.inReel(t, kept).Status.Since, "the others are not interrupted")
+	reeltest.Eventually(t, "its recorder to end", func() bool { return r.interruptions(dropped) == 1 })
+	assert.Zero(t, r.interruptions(kept))
 
 	t.Log("Reel goes away, and comes back empty")
 	r.succeed(t, "kubectl scale statefulset/reel --replicas=0")

@@ -142,6 +142,11 @@ func (r *rig) inReel(t *testing.T, id manifest.ID) (held api.Resource) {
 	return held
 }
 
+// interruptions counts how often Reel has ended a camera's recorder.
+func (r *rig) interruptions(id manifest.ID) int {
+	return strings.Count(r.output("reel"), "msg=stopped camera="+id.Scope+"/"+id.Name+" ")
+}
+
 func (r *rig) awaitGoneFromReel(t *testing.T, id manifest.ID) {
 	t.Helper()
 	reeltest.Eventually(t, id.String()+" to go", func() bool { return r.reel.Do(t, http.MethodGet, pathOf(id), "").Status == http.StatusNotFound })
