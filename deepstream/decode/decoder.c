@@ -86,11 +86,20 @@ void reel_decoder_drain(ReelDecoder *decoder) {
   begin_segment(decoder);
 }
 
+// Many cameras state a full range and no matrix, for which GStreamer would assume the usual range too.
+static gboolean read_format(GstVideoInfo *info, GstCaps *caps) {
+  if (!gst_video_info_from_caps(info, caps)) return FALSE;
+  const char *text = gst_structure_get_string(gst_caps_get_structure(caps, 0), "colorimetry");
+  GstVideoColorimetry stated;
+  if (text && gst_video_colorimetry_from_string(&stated, text) && stated.range) info->colorimetry.range = stated.range;
+  return TRUE;
+}
+
 gboolean reel_decoder_take(ReelDecoder *decoder) {
   unmap(decoder);
   for (GstSample *sample; !decoder->mapped && (sample = g_queue_pop_head(&decoder->pictures)); gst_sample_unref(sample)) {
     GstVideoInfo info;
-    decoder->mapped = gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) &&
+    decoder->mapped = read_format(&info, gst_sample_get_caps(sample)) &&
                       gst_video_frame_map(&decoder->frame, &info, gst_sample_get_buffer(sample), GST_MAP_READ);
   }
   return decoder->mapped;

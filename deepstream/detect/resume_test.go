@@ -74,6 +74,11 @@ func TestAfterKillsTheEventsAreThoseOfAnUndisturbedRun(t *testing.T) {
 		require.NoError(t, video.Seal(t.Context(), st, gate))
 		require.Zero(t, detector.AwaitExit(t), detector.Stderr())
 		assert.Equal(t, expected, detecttest.Events(t, st, gate))
+
+		reeltest.Output(t, reeltest.Reel(t, st.Env, "truncate", gate.String(), "--before", second(40).String()))
+		assert.Equal(t, second(40), detecttest.Events(t, st, gate)[0].Time)
+		reeltest.Output(t, reeltest.Reel(t, st.Env, "rm", gate.String()))
+		assert.Empty(t, detecttest.Events(t, st, gate))
 	})
 }
 

@@ -17,14 +17,12 @@ const (
 	probes = 6
 	// noise is the change in a cell's brightness, of 255, that means nothing.
 	noise = 10
-	// largestShift is how much the whole picture may brighten or darken unnoticed, as exposure drifts.
-	largestShift = 24
 
 	// A cell that keeps changing with no object moving in it, such as a digit of the
 	// camera's clock, is restless. A few of those cause a look only now and then.
-	falseAlarm, restlessFrom, mostRestless = 2, 4, 12
+	falseAlarm, restlessFrom, mostRestless = 4, 7, 32
 	fewCells                               = cells / 100
-	restlessInterval                       = 10 * time.Second
+	restlessInterval                       = 30 * time.Second
 )
 
 // Plane is a picture's brightness. Samples of more than 8 bits take two bytes, the low one first.
@@ -85,21 +83,13 @@ func (g *Gate) Open(at index.Time, picture Thumbnail) bool {
 }
 
 func (g *Gate) changes(picture Thumbnail) (changed []int) {
-	shift := 0
 	for cell, level := range picture {
-		shift += int(level) - int(g.Reference[cell])
-	}
-	shift = min(max(shift/cells, -largestShift), largestShift)
-	for cell, level := range picture {
-		// Black borders and overlays do not follow the exposure.
-		if difference := int(level) - int(g.Reference[cell]); beyondNoise(difference) && beyondNoise(difference-shift) {
+		if former := g.Reference[cell]; max(level, former)-min(level, former) > noise {
 			changed = append(changed, cell)
 		}
 	}
 	return changed
 }
-
-func beyondNoise(difference int) bool { return difference > noise || difference < -noise }
 
 // Looked makes a picture the reference. Moving is what was found to be moving in it.
 func (g *Gate) Looked(at index.Time, picture Thumbnail, moving []event.Detection) {

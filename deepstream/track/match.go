@@ -66,6 +66,9 @@ func (t *Track) affinity(d event.Detection, confident bool) float64 {
 	ahead := min(elapsed, lostAfter).Seconds()
 	expected := shifted(t.Last.Box, t.SpeedX*ahead, t.SpeedY*ahead)
 	shared, sameClass := overlap(expected, d.Box), d.Class == t.Last.Class
+	if t.State == still {
+		shared = max(shared, overlap(t.Anchor.Box, d.Box)) // it may have been half hidden last time
+	}
 	if shared > continuesAcrossClasses || sameClass && shared > continues {
 		switch {
 		case confident:

@@ -1,0 +1,97 @@
+//go:build gstreamer
+
+package decode
+
+import (
+	"errors"
+	"fmt"
+	"image"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"reel/deepstream/detecttest"
+	"reel/index"
+	"reel/internal/reeltest"
+	"reel/video"
+)
+
+func TestPicturesAreThoseOfFFmpegWithTheirTimes(t *testing.T) {
+	// The size is no multiple of a macroblock, so cropping and strides count.
+	const width, height, pictures = 382, 286, 12
+	for name, encoder := range map[string]string{
+		"BT.709":     "libx264 -colorspace bt709 -color_primaries bt709 -color_trc bt709",
+		"full range": "libx264 -pix_fmt yuvj420p",
+		"H.265":      "libx265 -x265-params log-level=none",
+	} {
+		t.Run(name, func(t *testing.T) {
+			clip := reeltest.Clip(t, fmt.Sprintf("-i %s -frames %d -s %dx%d -g 5 -preset veryfast -c:v %s", detecttest.Path(t, "people.mp4"), pictures, width, height, encoder))
+			expected := reeltest.Output(t, reeltest.FFmpeg(t, strings.Fields("-i "+clip+" -pix_fmt rgba -f rawvideo -")...))
+			var canvas image.RGBA
+			count := 0
+			compare := func(picture Picture) error {
+				require.Equal(t, detecttest.Epoch.Add(time.Duration(count)*time.Second/10), picture.Time)
+				picture.Draw(&canvas)
+				require.Equal(t, image.Rect(0, 0, width, height), canvas.Rect)
+				total := 0
+				for i, level := range canvas.Pix {
+					difference := int(level) - int(expected[count*len(canvas.Pix)+i])
+					total += max(difference, -difference)
+				}
+				require.Less(t, float64(total)/(3*width*height), 2.0, "mean difference of picture %d", count)
+				count++
+				return nil
+			}
+			decoder := Decoder{Threads: 2}
+			defer decoder.Close()
+			for _, sample := range samplesOf(t, clip) {
+				require.NoError(t, decoder.Decode(sample, compare))
+			}
+			require.NoError(t, decoder.Drain(compare))
+			require.Equal(t, pictures, count)
+		})
+	}
+}
+
+func samplesOf(t *testing.T, clip string) (all []Sample) {
+	st := reeltest.Folder(t)
+	require.NoError(t, detecttest.Import(t.Context(), st, st.Name("gate"), clip, detecttest.Epoch))
+	reader, err := video.OpenReader(t.Context(), st, st.Name("gate"))
+	require.NoError(t, err)
+	defer reader.Close()
+	info, err := reader.Info(t.Context())
+	require.NoError(t, err)
+	frames := reader.Frames(0, info.Tail)
+	defer frames.Close()
+	var splitter Splitter
+	for {
+		frame, err := frames.Next(t.Context())
+		if errors.Is(err, io.EOF) {
+			return all
+		}
+		require.NoError(t, err)
+		samples, err := splitter.Split(frame)
+		require.NoError(t, err)
+		all = append(all, samples...)
+	}
+}
+
+func FuzzSplit(f *testing.F) {
+	var payloads [][]byte
+	for buffer := range (reeltest.Footage{Epoch: detecttest.Epoch, Width: 160, Height: 96}).Buffers(0, 2) {
+		payloads = append(payloads, append([]byte{}, buffer.Payload...))
+	}
+	f.Add(payloads[0], payloads[1])
+	f.Fuzz(func(t *testing.T, key, next []byte) {
+		var splitter Splitter
+		first, _ := splitter.Split(video.Frame{Flags: index.RandomAccess, Time: detecttest.Epoch, Payload: key})
+		second, _ := splitter.Split(video.Frame{Time: detecttest.Epoch + 1, Payload: next})
+		for i, sample := range append(first, second...) {
+			require.True(t, i > 0 || sample.Key && sample.Break)
+			require.LessOrEqual(t, sample.Size, len(sample.Data))
+		}
+	})
+}
