@@ -34,7 +34,6 @@ export function Boxes({ screen, seen, live }: { screen: Screen; seen: Seen; live
       draw();
       request = video.requestVideoFrameCallback(onFrame);
     };
-
     let request = video.requestVideoFrameCallback(onFrame);
     const timer = setInterval(() => {
       // A browser may leave the callback out after a seek in a pause.

@@ -18,12 +18,13 @@ interface Props {
   scope: string;
   filter: Filter;
   range: Range;
-  refresh?: number;
+  /** Changes when the counts may have. */
+  version: string;
   onChoose(range: Range): void;
 }
 
 /** Distinct objects by window of time and class. A bar narrows the search to its window. */
-export function Chart({ scope, filter, range, refresh, onChoose }: Props) {
+export function Chart({ scope, filter, range, version, onChoose }: Props) {
   const plot = useRef<HTMLDivElement>(null);
   const width = useWidth(plot);
   const [pointed, setPointed] = useState<Count>();
@@ -33,7 +34,7 @@ export function Chart({ scope, filter, range, refresh, onChoose }: Props) {
   const begin = filter.begin ? first : first - (reading(first) % Math.min(window, DAY));
   const end = begin + Math.max(1, Math.ceil((range.end - begin) / window)) * window;
   const asked = { ...filter, begin: rfc3339(begin), end: filter.end || rfc3339(end), window: `${window}ms` };
-  const { value, error } = useLoad((signal) => loadCounts(scope, asked, signal), [scope, asked], refresh);
+  const { value, error } = useLoad((signal) => loadCounts(scope, asked, signal), [scope, asked, version]);
   const kept = useRef<Count[]>([]);
   const counts = (kept.current = value?.windows ?? kept.current).filter((count) => count.begin >= begin && count.begin < end);
 

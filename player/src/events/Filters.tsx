@@ -21,9 +21,10 @@ interface Props {
   wish: Wish;
   cameras: Camera[];
   onChange(change: Partial<Wish>): void;
+  onAgain(): void;
 }
 
-export function Filters({ wish, cameras, onChange }: Props) {
+export function Filters({ wish, cameras, onChange, onAgain }: Props) {
   const [drawing, setDrawing] = useState(false);
   const scopes = [...new Set([wish.scope, ...cameras.map(({ scope }) => scope)])].sort();
   const camera = cameras.find(({ scope, stream }) => scope === wish.scope && stream === wish.camera);
@@ -35,8 +36,12 @@ export function Filters({ wish, cameras, onChange }: Props) {
     setDrawing(false);
     onChange({ region });
   };
+  const submit = (event: Event) => {
+    event.preventDefault();
+    onAgain();
+  };
   return (
-    <form class="filters" role="search" onSubmit={(event) => event.preventDefault()}>
+    <form class="filters" role="search" onSubmit={submit}>
       <input
         key={wish.class}
         type="search"

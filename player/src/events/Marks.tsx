@@ -5,9 +5,11 @@ import { classColour, type Count, loadCounts } from "./queries";
 import type { Seen } from "./seen";
 
 const WINDOWS = 1024;
+// As shares of the lane.
+const [LEAST_HEIGHT, MOST_HEIGHT] = [0.2, 0.7];
 const REFRESH = 5 * SECOND;
 
-/** Marks a lane where there were objects, in the colour of the commonest class, and taller where there were more. */
+/** Marks a lane where there were objects, in the colours of their classes, and taller where there were more. */
 export function Marks({ seen, wanted, x }: { seen: Seen; wanted: Range; x(time: number): number }) {
   const { scope, stream } = seen.camera;
   const window = Math.max(SECOND, (wanted.end - wanted.begin) / WINDOWS);
@@ -20,9 +22,15 @@ export function Marks({ seen, wanted, x }: { seen: Seen; wanted: Range; x(time: 
   const most = Math.max(1, ...counts.current.map(({ objects }) => objects));
   const paths = new Map<string, string>();
   for (const { begin, end, objects, classes } of counts.current) {
-    const [name] = Object.entries(classes).reduce((a, b) => (b[1] > a[1] ? b : a));
+    if (x(end) <= x(begin)) continue;
     const [left, right] = [x(begin).toFixed(1), Math.max(x(end), x(begin) + 1.5).toFixed(1)];
-    if (x(end) > x(begin)) paths.set(name, `${paths.get(name) ?? ""}M${left} 1V${(0.8 - (0.4 * objects) / most).toFixed(2)}H${right}V1z`);
+    const height = LEAST_HEIGHT + ((MOST_HEIGHT - LEAST_HEIGHT) * objects) / most;
+    let bottom = 1;
+    for (const [name, count] of Object.entries(classes)) {
+      const top = bottom - (height * count) / objects;
+      paths.set(name, `${paths.get(name) ?? ""}M${left} ${bottom.toFixed(2)}V${top.toFixed(2)}H${right}V${bottom.toFixed(2)}z`);
+      bottom = top;
+    }
   }
   return (
     <g class="marks">

@@ -1,6 +1,6 @@
 import { ScanSearch, SearchX } from "lucide-preact";
 import { useLocation } from "preact-iso";
-import { useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { type Camera, extentOf, isClip, useCameras } from "../cameras";
 import { type Range, rfc3339, SECOND } from "../time/format";
 import { serverNow } from "../time/server";
@@ -13,12 +13,14 @@ import { classColour, type Filter, loadCounts, loadSightings, type Sighting } fr
 import { Result } from "./Result";
 
 const PAGE = 30;
-const REFRESH = 10 * SECOND;
+const MOST_RESULTS = 2000;
+const WHILE_EMPTY = 10 * SECOND;
 const CLASSES_SHOWN = 16;
 
 export function Search() {
   const { url, route } = useLocation();
   const { value, error } = useCameras();
+  const [round, setRound] = useState(0);
   const cameras = value?.filter((camera) => !isClip(camera));
   const query = new URLSearchParams(url.split("?")[1]);
   const wish = Object.fromEntries(["scope", "camera", "class", "confidence", "region", "last", "begin", "end"].map((name) => [name, query.get(name) ?? ""])) as Wish;
@@ -30,8 +32,8 @@ export function Search() {
       {cameras && !wish.scope && <NothingDetected />}
       {cameras && wish.scope && (
         <>
-          <Filters wish={wish} cameras={cameras} onChange={change} />
-          <Answer key={url} wish={wish} cameras={cameras.filter(({ scope }) => scope === wish.scope)} onChange={change} />
+          <Filters wish={wish} cameras={cameras} onChange={change} onAgain={() => setRound(round + 1)} />
+          <Answer key={`${round} ${url}`} wish={wish} cameras={cameras.filter(({ scope }) => scope === wish.scope)} onChange={change} />
         </>
       )}
     </Page>
@@ -57,30 +59,32 @@ function Answer({ wish, cameras, onChange }: Props) {
   const period = PERIODS.get(last);
   const filter: Filter = useMemo(() => (period ? { ...asked, begin: rfc3339(serverNow() - period.length) } : asked), []);
   const [limit, setLimit] = useState(PAGE);
-  // Results that moved while being looked at would be hard to click, so new ones wait for a new search.
-  const [complete, setComplete] = useState(false);
-  const loaded = useLoad((signal) => loadSightings(scope, { ...filter, limit: String(limit) }, signal), [limit], complete ? undefined : SECOND);
-  const [shown, setShown] = useState(loaded.value);
-  if (loaded.value && loaded.value !== shown) {
-    setShown(loaded.value);
-    setComplete(!loaded.value.indexing && loaded.value.sightings.length > 0);
-  }
+  const loaded = useLoad((signal) => loadSightings(scope, { ...filter, limit: String(limit) }, signal), [limit]);
+  const kept = useRef(loaded.value);
+  const shown = (kept.current = loaded.value ?? kept.current);
+  useEffect(() => {
+    // Results that moved while being looked at would be hard to click, so a whole answer stays as it is.
+    if (!loaded.error && (!loaded.value || (!loaded.value.indexing && loaded.value.sightings.length > 0))) return;
+    const timer = setTimeout(loaded.reload, loaded.value?.indexing ? 0 : WHILE_EMPTY);
+    return () => clearTimeout(timer);
+  }, [loaded.value, loaded.error]);
   if (!shown) return <Notice>{loaded.error}</Notice>;
   if (shown.sources === 0) return <NothingDetected />;
 
   const { sightings, indexing, problems, next } = shown;
   const watched = cameras.filter(({ stream }) => !wish.camera || stream === wish.camera);
+  const version = `${indexing} ${sightings[0]?.begin}`;
   const narrow = ({ begin, end }: Range) => onChange({ last: "", begin: rfc3339(begin), end: rfc3339(end) });
   return (
     <>
-      <Classes scope={scope} filter={filter} onChoose={(name) => onChange({ class: name })} />
+      <Classes scope={scope} filter={filter} version={version} onChoose={(name) => onChange({ class: name })} />
       <Notice>{loaded.error}</Notice>
       <Notice tone="warning">{indexing && "The events are still being indexed, so some are missing here."}</Notice>
       <Notice tone="warning">{problems?.slice(0, 3).join(". ")}</Notice>
       {sightings.length === 0 ? (
         <Empty icon={SearchX} title="Nothing like that was seen" />
       ) : (
-        <Chart scope={scope} filter={filter} range={chartRange(filter, watched, sightings)} refresh={REFRESH} onChoose={narrow} />
+        <Chart scope={scope} filter={filter} range={chartRange(filter, watched, sightings)} version={version} onChoose={narrow} />
       )}
       <div class="cards results">
         {sightings.map((sighting) => (
@@ -91,7 +95,7 @@ function Answer({ wish, cameras, onChange }: Props) {
           />
         ))}
       </div>
-      {next && (
+      {next && limit < MOST_RESULTS && (
         <Button disabled={!loaded.value} onClick={() => setLimit(2 * limit)}>
           Show earlier ones
         </Button>
@@ -110,8 +114,8 @@ function chartRange(filter: Filter, cameras: Camera[], sightings: Sighting[]): R
 }
 
 /** The classes that the rest of the search finds, with their counts. They are the chart's legend too. */
-function Classes({ scope, filter, onChoose }: { scope: string; filter: Filter; onChoose(names: string): void }) {
-  const { value } = useLoad((signal) => loadCounts(scope, { ...filter, class: "" }, signal), [], REFRESH);
+function Classes({ scope, filter, version, onChoose }: { scope: string; filter: Filter; version: string; onChoose(names: string): void }) {
+  const { value } = useLoad((signal) => loadCounts(scope, { ...filter, class: "" }, signal), [version]);
   const chosen = String(filter.class).toLowerCase().split(",").map((name) => name.trim()).filter(Boolean);
   const toggle = (name: string) => onChoose((chosen.includes(name) ? chosen.filter((other) => other !== name) : [...chosen, name]).join(","));
   const counts = Object.entries(value?.windows[0]?.classes ?? {}).sort((a, b) => b[1] - a[1]);

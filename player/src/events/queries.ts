@@ -76,9 +76,9 @@ export const boxStyle = ({ left, top, right, bottom }: Box) => ({
 
 export const confidenceText = ({ confidence }: Detection) => (confidence === undefined ? "" : `${Math.round(confidence * 100)}%`);
 
-// All are light enough for dark text, and stand out on video.
-const USUAL = new Map([["person", "#ffb224"], ["car", "#4cc2ff"], ["vehicle", "#4cc2ff"], ["bicycle", "#4fd69c"], ["truck", "#b79cff"]]);
-const OTHERS = ["#ff8fab", "#a8d94a", "#3fd0d4", "#ff8a5c", "#e39bf0", "#8fa8ff", "#d9c58c"];
+// All are light enough for dark text, and stand out on video and on the timeline.
+const USUAL = new Map([["person", "#ffb224"], ["car", "#2fd08f"], ["vehicle", "#2fd08f"], ["bicycle", "#4cd3ff"], ["truck", "#e58cff"]]);
+const OTHERS = ["#ff8fab", "#b5dc3c", "#ff7a59", "#f2dc5d", "#d9b38c", "#7fe3dc"];
 
 /** A class has one colour everywhere. */
 export const classColour = (name: string) =>
