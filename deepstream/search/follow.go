@@ -61,7 +61,7 @@ type Arrival struct {
 
 // Follow hands over the events after some positions as they are stored, and all of any other stream that
 // there is or will be. Each stream's come in order, from a goroutine of its own. It waits for a store that
-// is away, and returns when ctx ends, deliver fails, or the query turns out to be invalid.
+// is away, and returns when ctx ends or an event cannot be delivered.
 func (l *Library) Follow(ctx context.Context, scope string, q Query, from Positions, deliver func(Arrival) error) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	var followers sync.WaitGroup
@@ -78,7 +78,7 @@ func (l *Library) Follow(ctx context.Context, scope string, q Query, from Positi
 			if _, busy := running.LoadOrStore(stream, true); busy {
 				continue
 			}
-			f := &follower{Library: l, source: source, query: &q, deliver: deliver, stop: stop, sizes: map[string]func() (event.Size, error){}}
+			f := &follower{Library: l, source: source, query: &q, deliver: deliver, stop: stop}
 			known, _ := reached.Load(stream)
 			f.position, _ = known.(store.Position)
 			followers.Go(func() {
@@ -102,7 +102,10 @@ type follower struct {
 	position store.Position
 	deliver  func(Arrival) error
 	stop     func(error)
-	sizes    map[string]func() (event.Size, error)
+
+	// sizes has those of the cameras' recordings, for a time.
+	sizes   map[string]func() (event.Size, error)
+	sizedAt time.Time
 }
 
 // run reads until the stream fails it, and leaves the position to try again from.
@@ -149,6 +152,16 @@ func (f *follower) failed(ctx context.Context, position store.Position, first bo
 	}
 }
 
+func (f *follower) sizeOf(ctx context.Context, camera string) (event.Size, error) {
+	if time.Since(f.sizedAt) > sampleLifetime {
+		f.sizes, f.sizedAt = map[string]func() (event.Size, error){}, time.Now()
+	}
+	if f.sizes[camera] == nil {
+		f.sizes[camera] = f.recordedSize(ctx, f.stream.Scope, camera)
+	}
+	return f.sizes[camera]()
+}
+
 func (f *follower) match(ctx context.Context, message []byte) (matches []Detection, err error) {
 	detections, _ := event.Parse(message) // the index counts those that are malformed
 	begin, end := f.query.bounds()
@@ -158,14 +171,12 @@ func (f *follower) match(ctx context.Context, message []byte) (matches []Detecti
 		if !f.query.wantsCamera(camera) || !f.query.wantsClass(d.Class) || e.confidence < f.query.leastConfidence() || e.time < begin || e.time >= end {
 			continue
 		}
-		if f.sizes[camera] == nil && f.query.regionIsRelative() {
-			f.sizes[camera] = f.recordedSize(ctx, f.stream.Scope, camera)
-		}
-		region, err := f.query.regionIn(d.Frame, f.sizes[camera])
-		if err != nil {
+		region, err := f.query.regionIn(d.Frame, func() (event.Size, error) { return f.sizeOf(ctx, camera) })
+		if errors.Is(err, store.ErrUnavailable) {
 			return nil, err
 		}
-		if e.box.touches(region) {
+		// A box that cannot be placed is let through: one odd sensor must not end an alarm, nor slip past it.
+		if err != nil || e.box.touches(region) {
 			matches = append(matches, e.detection(camera, f.stream.Stream, d.Object, d.Class))
 		}
 	}

@@ -45,6 +45,8 @@ type scanner struct {
 	frame  event.Size
 	region pixels
 	span   span
+
+	aheadOfSummaries, aheadOfRows prefetcher
 }
 
 type laterPage struct {
@@ -80,6 +82,7 @@ func (s *scanner) scan(windowLength int64, visit func(*span), goOn func(pageEnd 
 		for len(s.later) > 0 && s.later[0].start >= start+pageLength+hold {
 			s.later = s.later[1:]
 		}
+		s.aheadOfSummaries.passing(stored)
 		page := readSummary(stored)
 		if err := cmp.Or(s.scanPage(key, &page), s.ctx.Err()); err != nil {
 			return err
@@ -121,7 +124,9 @@ func (s *scanner) scanPage(key []byte, page *summary) (err error) {
 			continue
 		}
 		if rows == nil {
-			rows = view[row](s.rows.Get(key))
+			stored := s.rows.Get(key)
+			s.aheadOfRows.passing(stored)
+			rows = view[row](stored)
 		}
 		s.scanRows(rows[r.firstRow:][:r.rows], until)
 	}

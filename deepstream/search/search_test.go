@@ -251,7 +251,7 @@ func TestAFeedHasOnlyWhatIsNewAndMatchesAndFindsNewStreams(t *testing.T) {
 		reeltest.WriteMessages(t, r, r.Name("old"), "junk")
 		reeltest.WriteEvents(t, r, r.Name("old"), reeltest.Seen(at(1), "car", "car", event.Moving), unsure, aside, person(1, "first"))
 		assert.Equal(t, "first", <-feed)
-		reeltest.WriteEvents(t, r, r.Name("new"), person(2, "second"))
+		reeltest.WriteMessages(t, r, r.Name("new"), minimal(2, "of unknown size", "second|0|0|9|9|person|#|0.9"))
 		assert.Equal(t, "second", <-feed)
 		require.NoError(t, r.DeleteStream(t.Context(), r.Name("old")))
 		reeltest.WriteEvents(t, r, r.Name("old"), person(3, "third"))

@@ -45,6 +45,7 @@ func (q *Query) wantsCamera(camera string) bool {
 }
 
 // sources lists the streams that may have what a query wants. It goes by names, as tags would cost a request each.
+// If a stream that the query names is missing, the others come with the error.
 func (l *Library) sources(ctx context.Context, scope string, q *Query) (found []source, err error) {
 	streams, err := l.Store.Streams(ctx, scope, "")
 	if err != nil {
@@ -56,9 +57,10 @@ func (l *Library) sources(ctx context.Context, scope string, q *Query) (found []
 	}
 	named := func(stream string) store.Name { return store.Name{Scope: scope, Stream: stream} }
 	isRecording := func(stream string) bool { return exists(video.IndexName(named(stream))) }
+	var missing error
 	for _, stream := range q.Streams {
 		if !exists(named(stream)) {
-			return nil, store.StreamError(named(stream), store.ErrNotFound)
+			missing = store.StreamError(named(stream), store.ErrNotFound)
 		}
 	}
 	for _, stream := range streams {
@@ -81,7 +83,7 @@ func (l *Library) sources(ctx context.Context, scope string, q *Query) (found []
 			found = append(found, source{stream: named(stream)})
 		}
 	}
-	return found, nil
+	return found, missing
 }
 
 type sample struct {
