@@ -4,15 +4,19 @@ package detect_test
 
 import (
 	"errors"
+	"image"
 	"io"
+	"log/slog"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"reel/deepstream/detect"
 	"reel/deepstream/detecttest"
 	"reel/deepstream/event"
+	"reel/index"
 	"reel/internal/reeltest"
 	"reel/store"
 	"reel/video"
@@ -107,4 +111,32 @@ func TestALiveCameraStartsAtThePresentAndLaterGoesOnWhereItStopped(t *testing.T)
 		}
 	})
 	assert.ElementsMatch(t, []float64{4, 6, 8, 10, 12, 14, 16, 18}, seen())
+}
+
+// slowModel sees a person step to the right in each picture, and takes its time.
+type slowModel struct{ left float64 }
+
+func (m *slowModel) Detect(*image.RGBA, float64) ([]event.Detection, error) {
+	time.Sleep(400 * time.Millisecond)
+	m.left += 5
+	box := event.Box{Left: m.left, Right: m.left + 20, Bottom: 50}
+	return []event.Detection{{Class: "person", Confidence: 1, Box: box, Frame: event.Size{Width: 320, Height: 180}}}, nil
+}
+
+func TestASlowModelSeesFewerLivePicturesButAllOfHistory(t *testing.T) {
+	t.Parallel()
+	st := reeltest.Folder(t)
+	clip := yard{seconds: 2, walks: "1", encoder: h264}.clip(t)
+	analysed := func(stream string, start index.Time) int64 {
+		name := record(t, st, stream, clip, start)
+		require.NoError(t, video.Seal(t.Context(), st, name))
+		detector := detect.New(detect.Config{
+			Store: st, Cameras: []detect.Camera{{Recording: name}}, Model: &slowModel{}, Interval: time.Second / 3,
+			Threshold: 0.5, Logger: slog.New(slog.DiscardHandler),
+		})
+		require.NoError(t, detector.Run(t.Context()))
+		return detector.Work().Analysed
+	}
+	assert.GreaterOrEqual(t, analysed("history", epoch), int64(6))
+	assert.LessOrEqual(t, analysed("live", index.Now().Add(time.Hour)), int64(4))
 }

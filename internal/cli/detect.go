@@ -36,7 +36,7 @@ type DetectJob struct {
 type DetectFlags struct {
 	Model        string   `help:"A Hugging Face name, as owner/name[@revision], or a folder with an ONNX export." env:"REEL_MODEL" default:"onnx-community/rtdetr_r18vd"`
 	FPS          float64  `name:"fps" help:"The most pictures a second to analyse, for each camera." env:"REEL_DETECT_FPS" default:"5"`
-	Threshold    float64  `help:"The confidence that a new object needs." env:"REEL_DETECT_THRESHOLD" default:"0.6"`
+	Threshold    float64  `help:"The confidence that a new object needs." env:"REEL_DETECT_THRESHOLD" default:"0.5"`
 	Classes      []string `name:"class" help:"Report only these classes, such as person,car." env:"REEL_DETECT_CLASSES" placeholder:"CLASS"`
 	EveryPicture bool     `help:"Analyse still scenes too." env:"REEL_DETECT_EVERY_PICTURE"`
 
