@@ -71,7 +71,11 @@ func (f *Fleet) Statuses() map[manifest.ID]Status {
 	defer f.mutex.Unlock()
 	statuses := map[manifest.ID]Status{}
 	for id, m := range f.members {
-		if at := node.Locate(id); f.orders.Duties[id] != cluster.None || at.Node == "" && answersForRest {
+		own := f.orders.Duties[id] != cluster.None
+		if !own && !answersForRest {
+			continue
+		}
+		if at := node.Locate(id); own || at.Node == "" {
 			statuses[id] = f.statusOf(m, at)
 		}
 	}
