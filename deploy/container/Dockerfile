@@ -1,6 +1,6 @@
 # From the repository's root:
 #   docker build -f deploy/container/Dockerfile -t reel .
-# BASE may be any Debian or Ubuntu with GStreamer 1.20 or later, such as a DeepStream image.
+# BASE may be another image of Debian or Ubuntu, such as that of DeepStream.
 ARG BASE=debian:bookworm-slim
 
 FROM golang:1.26-bookworm AS go

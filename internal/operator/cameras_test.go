@@ -16,7 +16,7 @@ func (r *rig) secrets(t *testing.T) {
 	camera := cameraID("depot", "ramp")
 	r.apply(t, r.cameraDocument(camera, "ramp"))
 	r.await(t, camera, `Failed SecretUnusable: Secret "ramp" not found`)
-	r.apply(t, loginDocument("depot", "ramp", tell+"-wrong"))
+	r.apply(t, loginDocument("ramp", tell+"-wrong"))
 	r.await(t, camera, "Failed Failed: .*password")
 	r.apply(t, secretDocument("depot", "ramp", "password: "+password+", token: "+tell))
 	r.await(t, camera, running)
@@ -59,9 +59,9 @@ func (r *rig) mistakes(t *testing.T) {
 
 func (r *rig) foreignCameras(t *testing.T) {
 	own, clash, borrower := cameraID("depot", "own"), cameraID("depot", "console"), cameraID("depot", "borrower")
-	r.reel.Apply(t, loginDocument("depot", "console", password)+"---\n"+r.cameraDocument(clash, "console"))
+	r.reel.Apply(t, loginDocument("console", password)+"---\n"+r.cameraDocument(clash, "console"))
 	r.apply(t, r.cameraDocument(cameraID("unserved", "far"), ""), r.cameraDocument(own, ""), r.cameraDocument(clash, "", "state: Stopped"),
-		loginDocument("depot", "console", tell+"-other"), r.cameraDocument(borrower, "console"))
+		loginDocument("console", tell+"-other"), r.cameraDocument(borrower, "console"))
 	r.await(t, clash, "Failed Conflict: Reel has a camera depot/console that did not come from Kubernetes")
 	r.await(t, borrower, "Failed Conflict: Reel has a secret depot/console that did not come from Kubernetes")
 	r.await(t, own, running)

@@ -67,7 +67,7 @@ func (r *rig) manifestsOfSDP(t *testing.T) {
 
 func (r *rig) outages(t *testing.T) {
 	kept, dropped, added := cameraID("depot", "kept"), cameraID("depot", "dropped"), cameraID("depot", "added")
-	r.apply(t, loginDocument("depot", "kept", password), r.cameraDocument(kept, "kept"), r.cameraDocument(dropped, ""))
+	r.apply(t, loginDocument("kept", password), r.cameraDocument(kept, "kept"), r.cameraDocument(dropped, ""))
 	r.await(t, kept, running)
 	r.await(t, dropped, running)
 

@@ -86,8 +86,8 @@ func secretDocument(scope, name, values string) string {
 	return document(manifest.ID{Kind: manifest.KindSecret, Scope: scope, Name: name}, "stringData: {"+values+"}")
 }
 
-func loginDocument(scope, name, password string) string {
-	return secretDocument(scope, name, "username: watcher, password: "+password)
+func loginDocument(name, password string) string {
+	return secretDocument("depot", name, "username: watcher, password: "+password)
 }
 
 // cameraDocument takes further lines of the spec. Without a secret, the login is in the URL.
