@@ -81,7 +81,7 @@ func measureModel(ctx context.Context, st store.Store, title, folder string) err
 		events := store.Name{Scope: "bench", Stream: s.stream + "-" + filepath.Base(folder)}
 		detector := detect.New(detect.Config{
 			Store: st, Cameras: []detect.Camera{{Recording: s.name(), Events: events}}, Model: loaded, End: index.Now(),
-			Logger: slog.New(slog.DiscardHandler), Interval: time.Second / 5, Threshold: 0.5,
+			Logger: slog.New(slog.DiscardHandler), Interval: time.Second / 5, Threshold: loaded.Threshold,
 		})
 		started, cpuBefore, networkBefore := time.Now(), cpuTime(), network.Busy()
 		if err := detector.Run(ctx); err != nil {

@@ -16,6 +16,7 @@ import (
 
 	"reel/deepstream/detecttest"
 	"reel/deepstream/event"
+	"reel/gstplugin/gsttest"
 	"reel/internal/reeltest"
 	"reel/store"
 	"reel/video"
@@ -211,4 +212,21 @@ func TestBadInputSaysWhatIsWrong(t *testing.T) {
 	reeltest.Output(t, exec.Command("cp", alone.Path, copied))
 	alone.Path, alone.Env = copied, append(alone.Env, "PATH=")
 	assert.Contains(t, reeltest.Run(t, alone).Stderr(), "reel-detect is neither beside reel nor on the PATH")
+}
+
+func TestFragmentsOfManyPicturesFromGStreamerGiveEachItsTime(t *testing.T) {
+	t.Parallel()
+	st := reeltest.Folder(t)
+	launch, err := gsttest.Command(st.Env, "gst-launch-1.0", strings.Fields("filesrc location="+yard{seconds: 4, walks: "1", encoder: h264 + " -bf 0"}.clip(t)+
+		" ! qtdemux ! timestampcvt input-timestamp-mode=start-at-fixed-time start-utc="+epoch.String()+
+		" ! mp4mux streamable=true fragment-duration=700 ! fragmp4pay ! pravegasink stream=yard/gate sync=false")...)
+	require.NoError(t, err)
+	reeltest.Output(t, launch)
+	run(t, st, "yard/gate", "--end=now")
+
+	steps := only(detecttest.Events(t, st, st.Name("gate")), "person")
+	require.Len(t, steps, 20)
+	for _, step := range steps {
+		requireBox(t, walker(step.Time.Sub(epoch).Seconds()), step)
+	}
 }

@@ -41,6 +41,8 @@ type Model struct {
 	Network
 	// Labels are the classes, in lower case and by their number.
 	Labels []string
+	// Threshold is a confidence that suits the model's kind of scores.
+	Threshold float64
 
 	preprocessor preprocessor
 	workspaces   sync.Pool
@@ -71,10 +73,25 @@ func load(folder string, open func(path string) (Network, error)) (m *Model, err
 	if m.Network, err = open(filepath.Join(folder, networkFile)); err != nil {
 		return nil, fmt.Errorf("%s: %w", networkFile, err)
 	}
-	if _, err := m.Detect(image.NewRGBA(image.Rect(0, 0, 640, 480)), 1); err != nil {
+	if err := m.try(); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
 	return m, nil
+}
+
+func (m *Model) try() error {
+	logits, boxes, err := m.Run(m.preprocessor.apply(image.NewRGBA(image.Rect(0, 0, 640, 480)), new(workspace)))
+	if err != nil {
+		return err
+	}
+	if _, err := interpret(logits, boxes, m.Labels, event.Size{}, 1); err != nil {
+		return err
+	}
+	// A softmax gives high scores to much that is not there.
+	if m.Threshold = 0.5; int(logits.Shape[2]) > len(m.Labels) {
+		m.Threshold = 0.9
+	}
+	return nil
 }
 
 // Detect returns the class, confidence and box of what scores above the

@@ -15,6 +15,8 @@ const (
 	twins, twinsAcrossClasses = 0.7, 0.85
 	// A box continues a track from here on. Models waver between classes such as car and truck.
 	continues, continuesAcrossClasses = 0.3, 0.6
+	// A box that continues no track starts none either if it lies this much on an object at rest.
+	echo = 0.5
 )
 
 // longestLeap is how long after a sighting a box that does not overlap it can be the same object.

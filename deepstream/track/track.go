@@ -22,6 +22,8 @@ const (
 	// An object is gone once it has been missed twice and for lostAfter. One at rest may
 	// be hidden for as long as it has rested, up to longestHidden.
 	lostAfter, longestHidden = 2 * time.Second, 2 * time.Minute
+	// What was seen once, and not in a picture that soon after, was the model's mistake.
+	flicker = 500 * time.Millisecond
 	// mostTracks bounds the work and the state, whatever a model reports.
 	mostTracks = 300
 )
@@ -88,7 +90,9 @@ func (t *Tracker) Update(at index.Time, found []event.Detection, threshold float
 		kept = append(kept, track)
 	}
 	for i, d := range found {
-		if d.Confidence >= threshold && !slices.Contains(matches, i) && len(kept) < mostTracks {
+		// A model may give an object at rest a second box, or one that it shares with its neighbour.
+		echoes := func(track Track) bool { return track.State == still && overlap(track.Anchor.Box, d.Box) > echo }
+		if d.Confidence >= threshold && !slices.Contains(matches, i) && !slices.ContainsFunc(kept, echoes) && len(kept) < mostTracks {
 			d.Object = ids.next()
 			kept = append(kept, Track{Last: d, Anchor: d})
 		}
@@ -187,6 +191,9 @@ func (t *Track) missed(at index.Time) bool {
 }
 
 func (t *Track) leave() []event.Detection {
+	if t.State == fresh && t.Last.Time == t.Anchor.Time && t.Missed.Sub(t.Last.Time) < flicker {
+		return nil
+	}
 	gone := t.Last
 	gone.Time = t.Missed
 	return append(t.enter(), t.tell(gone, event.Exit))

@@ -52,7 +52,7 @@ func TestAParkedCarIsOneEventHoweverTheModelWavers(t *testing.T) {
 			}
 			return rapid.SampledFrom([][]event.Detection{
 				{car}, {car}, {seen("car", left, 200, 0.4)}, {seen("truck", left, 200, 0.8)},
-				{seen("truck", left, 200, 0.7), car}, {seen("car", left, 90, 0.7)}, nil,
+				{seen("truck", left, 200, 0.7), car}, {seen("car", left, 90, 0.7)}, {car, seen("bus", left, 330, 0.9)}, nil,
 			}).Draw(t, "picture")
 		})
 		require.Len(t, events, 1)
@@ -83,13 +83,15 @@ func TestPeopleWhoCrossKeepTheirIDsEvenAtOnePictureASecond(t *testing.T) {
 	}
 }
 
-func TestAGlimpseIsReportedAndADoubtIsNot(t *testing.T) {
-	events := follow(5*time.Second, time.Second, func(seconds float64) []event.Detection {
+func TestAGlimpseIsReportedUnlessTheNextMomentBeliesIt(t *testing.T) {
+	glimpse := func(seconds float64) []event.Detection {
 		if seconds == 1 {
 			return []event.Detection{seen("car", 1900, 200, 0.9), seen("dog", 0, 50, 0.5)}
 		}
 		return nil
-	})
+	}
+	assert.Empty(t, follow(5*time.Second, time.Second/5, glimpse))
+	events := follow(5*time.Second, time.Second, glimpse)
 	assert.Equal(t, []string{"car 1 entry 1s", "car 1 exit 2s"}, story(events))
 	assert.Equal(t, 2000.0, events[0].Box.Right)
 }

@@ -36,7 +36,7 @@ type DetectJob struct {
 type DetectFlags struct {
 	Model        string   `help:"A Hugging Face name, as owner/name[@revision], or a folder with an ONNX export." env:"REEL_MODEL" default:"onnx-community/rtdetr_r18vd"`
 	FPS          float64  `name:"fps" help:"The most pictures a second to analyse, for each camera." env:"REEL_DETECT_FPS" default:"5"`
-	Threshold    float64  `help:"The confidence that a new object needs." env:"REEL_DETECT_THRESHOLD" default:"0.5"`
+	Threshold    float64  `help:"The confidence that a new object needs. By default 0.5, and 0.9 for DETR." env:"REEL_DETECT_THRESHOLD"`
 	Classes      []string `name:"class" help:"Report only these classes, such as person,car." env:"REEL_DETECT_CLASSES" placeholder:"CLASS"`
 	EveryPicture bool     `help:"Analyse still scenes too." env:"REEL_DETECT_EVERY_PICTURE"`
 
@@ -84,7 +84,7 @@ func (c *detectCommand) job() (DetectJob, error) {
 		return job, errors.New("--end must be after --begin")
 	case !(c.FPS >= 0.001 && c.FPS <= 1000):
 		return job, fmt.Errorf("--fps is %v: use 0.001 to 1000", c.FPS)
-	case !(c.Threshold > 0 && c.Threshold < 1):
+	case !(c.Threshold >= 0 && c.Threshold < 1):
 		return job, fmt.Errorf("--threshold is %v: use a confidence between 0 and 1", c.Threshold)
 	}
 	return job, nil

@@ -29,7 +29,7 @@ import (
 func Run(ctx context.Context, st store.Store, logger *slog.Logger, job cli.DetectJob) error {
 	config := detect.Config{
 		Store: st, Logger: logger, ModelName: modelName(job.Model), Begin: job.Begin, Start: detect.Start(job.First), End: job.End,
-		Interval: time.Duration(float64(time.Second) / job.FPS), Threshold: job.Threshold, EveryPicture: job.EveryPicture,
+		Interval: time.Duration(float64(time.Second) / job.FPS), EveryPicture: job.EveryPicture,
 	}
 	for _, recording := range job.Recordings {
 		// A mistyped name should not cost a download.
@@ -43,7 +43,7 @@ func Run(ctx context.Context, st store.Store, logger *slog.Logger, job cli.Detec
 		return err
 	}
 	defer loaded.Close()
-	config.Model = loaded
+	config.Model, config.Threshold = loaded, cmp.Or(job.Threshold, loaded.Threshold)
 	for _, class := range job.Classes {
 		if class = strings.ToLower(strings.TrimSpace(class)); !slices.Contains(loaded.Labels, class) {
 			return fmt.Errorf("the model has no class %.80q: it has %s", class, strings.Join(slices.Compact(slices.Sorted(slices.Values(loaded.Labels))), ", "))

@@ -75,6 +75,7 @@ func TestBoxesMatchTheReference(t *testing.T) {
 			loaded, err := load(t, detecttest.Path(t, name), Auto)
 			require.NoError(t, err)
 			defer loaded.Close()
+			assert.Equal(t, map[string]float64{"detr": 0.9, "rtdetr": 0.5}[name], loaded.Threshold)
 
 			var earlier []event.Detection
 			for picture, expected := range reference.Pictures {
