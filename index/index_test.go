@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/hex"
-	"os"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -60,6 +60,8 @@ func TestTimeRoundTrips(t *testing.T) {
 		require.False(t, tai.Add(time.Second).UTC().Before(utc))
 		ticks := tai.Ticks(90000)
 		require.Equal(t, ticks, FromTicks(ticks, 90000).Ticks(90000))
+		next := tai.NextTick(90000)
+		require.True(t, FromTicks(next-1, 90000) < tai && tai <= FromTicks(next, 90000))
 	})
 }
 
@@ -163,5 +165,30 @@ func FuzzLeapList(f *testing.F) {
 		table := knownLeaps().extendedBy(list)
 		unix %= 1 << 35
 		require.LessOrEqual(t, unix+table.offsetAtUnix(unix), unix+1+table.offsetAtUnix(unix+1))
+	})
+}
+
+func TestSearchLooksPastDamageOfAnyLength(t *testing.T) {
+	const count = 3000
+	rapid.Check(t, func(t *rapid.T) {
+		from := 100 * rapid.IntRange(0, count/100).Draw(t, "hundreds before the damage")
+		length := rapid.SampledFrom([]int{count, 700, 205, 204, 203, 1}).Draw(t, "damaged")
+		reader := &memoryReader{}
+		var sound []Entry
+		for n := range count {
+			var record Record
+			if n < from || n >= from+length {
+				record.Time = Time(n + 1)
+				sound = append(sound, Entry{record, int64(n)})
+			}
+			reader.content = record.Append(reader.content)
+		}
+		list := NewRecords(reader, store.Info{Tail: count * RecordSize})
+		for goal := Time(1); goal <= count+1; goal += 100 {
+			reached := func(e Entry) bool { return e.Time >= goal }
+			number, err := list.Search(t.Context(), reached)
+			require.NoError(t, err)
+			require.Equal(t, slices.IndexFunc(sound, reached), slices.IndexFunc(sound, func(e Entry) bool { return e.Number >= number }), "goal %d", goal)
+		}
 	})
 }

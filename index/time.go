@@ -97,6 +97,15 @@ func (t Time) Ticks(timescale uint32) int64 {
 	return int64(Rescale(uint64(t), nanosPerSecond, uint64(timescale)))
 }
 
+// NextTick is the first tick whose time is not before t.
+func (t Time) NextTick(timescale uint32) int64 {
+	ticks := t.Ticks(timescale)
+	if FromTicks(ticks, timescale) < t {
+		ticks++
+	}
+	return ticks
+}
+
 // FromTicks is the inverse of Ticks.
 func FromTicks(ticks int64, timescale uint32) Time {
 	return Time(Rescale(uint64(max(ticks, 0)), uint64(timescale), nanosPerSecond))
