@@ -78,7 +78,8 @@ func (l *Library) List(ctx context.Context, scope string) ([]Clip, error) {
 	for _, stream := range streams {
 		if name := (store.Name{Scope: scope, Stream: stream}); Is(name) {
 			clip, err := l.describe(ctx, name)
-			if err == nil {
+			// One that is damaged is listed too, so that it hides no others and can be deleted.
+			if err == nil || errors.Is(err, store.ErrCorrupt) {
 				clips = append(clips, clip)
 			} else if !errors.Is(err, store.ErrNotFound) {
 				return nil, err

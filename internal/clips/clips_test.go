@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -111,4 +113,24 @@ func TestOverwritingSparesClips(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, clip.Bytes, after[0].Bytes)
 	require.Less(t, after[1].Bytes, clip.Bytes/2)
+}
+
+func TestADamagedClipHidesNoOthers(t *testing.T) {
+	t.Parallel()
+	st, ctx := reeltest.Folder(t), t.Context()
+	require.NoError(t, card.Record(ctx, st, st.Name("gate"), [2]int{0, 60}))
+	readers := catalog.NewReaders(st)
+	defer readers.Close()
+	library := &clips.Library{Readers: readers}
+	var sound clips.Clip
+	for _, name := range []string{"cat", "fox"} {
+		var err error
+		sound, err = library.Create(ctx, name, st.Name("gate"), video.Interval{Begin: card.Time(0), End: card.Time(60)})
+		require.NoError(t, err)
+	}
+	require.NoError(t, os.Truncate(filepath.Join(st.Folder, st.Scope, "clip.cat", "state"), 0))
+	listed, err := library.List(ctx, st.Scope)
+	require.NoError(t, err)
+	require.Equal(t, []clips.Clip{{Name: "cat", Stream: "gate", Recording: "clip.cat"}, sound}, listed)
+	require.NoError(t, library.Delete(ctx, st.Scope, "cat"))
 }
