@@ -2,12 +2,10 @@ package playback
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"mime"
 	"net/http"
 	"strconv"
-	"sync"
 	"time"
 
 	"reel/index"
@@ -75,12 +73,12 @@ func (r request) exportPlan() (*plan, error) {
 		}
 		exports.release(p)
 	}
-	covers, err := r.indexedTimes(view, within)
+	audit, err := r.newAudit(view, within)
 	if err != nil {
 		return nil, err
 	}
-	defer r.auditExport(covers).Wait()
-	file, err := export.Plan(r.Request.Context(), view, within, nil)
+	defer audit.wait()
+	file, err := export.Plan(r.Request.Context(), view, within, func(int64) { audit.start() })
 	if err != nil {
 		return nil, err
 	}
@@ -97,40 +95,23 @@ func (r request) exportFragments() error {
 	if err != nil {
 		return err
 	}
-	covers, err := r.indexedTimes(view, within)
+	audit, err := r.newAudit(view, within)
 	if err != nil {
 		return err
 	}
-	if r.describeExport(covers.Begin, export.Range{Begin: within.End, End: whole.End}); r.Request.Method == http.MethodHead {
+	if r.describeExport(audit.covers.Begin, export.Range{Begin: within.End, End: whole.End}); r.Request.Method == http.MethodHead {
 		return nil
 	}
-	defer r.auditExport(covers).Wait()
+	defer audit.wait()
 	source := export.NewSource(r.reader, within)
 	defer source.Close()
-	if err := export.Stream(ctx, newBulkWriter(r.Writer), source); err != nil {
+	if err := export.Stream(ctx, auditedWriter{newBulkWriter(r.Writer), audit}, source); err != nil {
 		return err
 	}
 	if source.Rest.End != 0 {
 		return fmt.Errorf("%w: the codec changes with no discontinuity; use format=mp4", video.ErrUnsupported)
 	}
 	return nil
-}
-
-// indexedTimes are those of the records around a range.
-func (r request) indexedTimes(view *video.View, within export.Range) (video.Interval, error) {
-	ctx := r.Request.Context()
-	first, firstErr := view.LastBefore(ctx, func(e index.Entry) bool { return e.Offset > within.Begin })
-	last, lastErr := view.FirstWhere(ctx, func(e index.Entry) bool { return e.Offset >= within.End })
-	return video.Interval{Begin: first.Time, End: last.Time}, errors.Join(firstErr, lastErr)
-}
-
-// auditExport works beside the export, as it waits for a disk that the cameras keep busy.
-func (r request) auditExport(covers video.Interval) *sync.WaitGroup {
-	var audit sync.WaitGroup
-	if r.service.OnExport != nil {
-		audit.Go(func() { r.service.OnExport(r.Context, r.name, covers) })
-	}
-	return &audit
 }
 
 func (r request) describeExport(begin index.Time, rest export.Range) {

@@ -13,6 +13,7 @@ import (
 
 	"reel/internal/playback"
 	"reel/internal/reeltest"
+	"reel/video"
 )
 
 func TestExportHasALengthAndRanges(t *testing.T) {
@@ -84,4 +85,18 @@ func TestExportsAreBounded(t *testing.T) {
 		require.NoError(t, body.Close())
 	}
 	reeltest.Eventually(t, "a free place", func() bool { return r.get(small).Status == http.StatusOK })
+}
+
+func TestOnlyExportsThatHappenAreAudited(t *testing.T) {
+	t.Parallel()
+	r := serve(t, reeltest.Folder(t))
+	r.record("gate", card, [2]int{0, 180})
+	r.writeAsAnotherTool("text", []video.Buffer{{Time: card.Time(0), Key: true, Payload: []byte("no MP4")}, {Time: card.Time(60), Key: true, Payload: []byte("at all")}})
+	for _, format := range []string{"format=mp4", "format=fmp4"} {
+		require.Equal(t, http.StatusUnprocessableEntity, r.get("text/export.mp4?"+format).Status)
+		r.body("gate/export.mp4?" + format + "&" + between(60, 120))
+	}
+	trail := reeltest.Output(t, r.Command(t, "audit"))
+	require.Len(t, regexp.MustCompile(`exported.*gate.*00:00:02Z to .*00:00:04Z`).FindAllString(trail, -1), 2, trail)
+	require.NotContains(t, trail, "stream text")
 }

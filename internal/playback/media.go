@@ -5,9 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"path"
 	"strconv"
 	"strings"
+	"sync"
+
+	"github.com/gin-gonic/gin"
 
 	"reel/hls"
 	"reel/internal/respond"
@@ -148,4 +152,14 @@ func (r request) blueMedia() error {
 		}
 		return blue.Media, err
 	})
+}
+
+var staticBlue = sync.OnceValues(hls.StaticBlue)
+
+func serveStaticBlue(c *gin.Context) error {
+	blue, err := staticBlue()
+	if err == nil {
+		c.Data(http.StatusOK, mp4Type, blue)
+	}
+	return err
 }

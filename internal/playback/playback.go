@@ -6,14 +6,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/gin-gonic/gin"
 
-	"reel/hls"
 	"reel/index"
 	"reel/internal/catalog"
 	"reel/internal/quicktcp"
@@ -110,46 +107,6 @@ func (r request) send(contentType string, content []byte) error {
 	header["Content-Type"], header["Content-Length"] = []string{contentType}, []string{strconv.Itoa(len(content))}
 	quicktcp.Expect(r.Request.Context(), len(content))
 	_, err := newBulkWriter(r.Writer).Write(content)
-	return err
-}
-
-func (s *Service) scopes(c *gin.Context) error {
-	names, err := s.Readers.Store().Scopes(c.Request.Context())
-	if err != nil {
-		return err
-	}
-	scopes := []gin.H{}
-	for _, name := range slices.DeleteFunc(names, func(scope string) bool { return !s.Guard.MayList(c, scope) }) {
-		scopes = append(scopes, gin.H{"scopeName": name})
-	}
-	c.JSON(http.StatusOK, gin.H{"scopes": scopes})
-	return nil
-}
-
-func (s *Service) streams(c *gin.Context) error {
-	scope := c.Param("scope")
-	if !s.Guard.MayList(c, scope) {
-		return store.ScopeError(scope, respond.ErrForbidden)
-	}
-	names, err := video.List(c.Request.Context(), s.Readers.Store(), scope)
-	if err != nil {
-		return err
-	}
-	streams := []gin.H{}
-	for _, name := range names {
-		streams = append(streams, gin.H{"scopeName": scope, "streamName": name})
-	}
-	c.JSON(http.StatusOK, gin.H{"streams": streams})
-	return nil
-}
-
-var staticBlue = sync.OnceValues(hls.StaticBlue)
-
-func serveStaticBlue(c *gin.Context) error {
-	blue, err := staticBlue()
-	if err == nil {
-		c.Data(http.StatusOK, mp4Type, blue)
-	}
 	return err
 }
 
