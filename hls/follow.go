@@ -148,3 +148,21 @@ func (f *follower) divided(inProgress []part) listing {
 	}
 	return l
 }
+
+// start reads up to the tail, so that the first viewer begins at the very edge.
+func (f *follower) start(ctx context.Context) error {
+	info, err := f.reader.Info(ctx)
+	if err == nil {
+		err = f.look(ctx)
+	}
+	patience := time.After(time.Second) // another tool may have left half a frame there
+	for err == nil && f.arrivals != nil && f.reached < info.Tail {
+		select {
+		case frame, open := <-f.arrivals:
+			f.note(frame, open)
+		case <-patience:
+			return nil
+		}
+	}
+	return err
+}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"sync"
 
 	"reel/index"
@@ -76,7 +75,7 @@ func writeFrames(ctx context.Context, to io.Writer, reader *video.Reader, begin,
 		}
 		if retime != nil {
 			_, frame.Payload = fmp4.SplitInit(frame.Payload)
-			retime.correctPrevious(out, frame)
+			retime.meet(out, frame)
 		}
 		if len(out) >= writeSize {
 			if _, err := to.Write(out); err != nil {
@@ -92,78 +91,9 @@ func writeFrames(ctx context.Context, to io.Writer, reader *video.Reader, begin,
 	if retime != nil && retime.correctable && retime.followed {
 		// If the frame after the range cannot be read, the estimate stands.
 		if next, err := reader.FrameAt(ctx, end); err == nil {
-			retime.correctPrevious(out, next)
+			retime.meet(out, next)
 		}
 	}
 	_, err := to.Write(out)
 	return err
-}
-
-// hls.js has the browser subtract its first picture's time, as seconds in a float64. At the size of TAI
-// that can round up to the next microsecond, which puts the picture before zero and drops its whole GOP.
-// So a key frame of such a time is moved back to a whole microsecond: nine ticks at 90 kHz make a hundred.
-const hugeTime, wholeMicroseconds = 1 << 42, 9
-
-// retimer remembers the picture that was last put in the output.
-type retimer struct {
-	// followed says that another frame is stored after the range.
-	followed bool
-
-	samples     []fmp4.Located
-	previous    fmp4.Located
-	previousAt  int
-	correctable bool
-}
-
-func (r *retimer) correctPrevious(out []byte, next video.Frame) {
-	// A payload that does not parse has no samples, and goes out as it is.
-	r.samples, _ = fmp4.AppendSamples(r.samples[:0], next.Payload, nil)
-	if len(r.samples) == 0 {
-		r.correctable = false
-		return
-	}
-	first := r.samples[0]
-	if first.Key && first.DecodeTime > hugeTime {
-		first.SetDecodeTime(next.Payload, first.DecodeTime-first.DecodeTime%wholeMicroseconds)
-	}
-	if duration := first.DecodeTime - r.previous.DecodeTime; r.correctable && first.TrackID == r.previous.TrackID &&
-		!next.Flags.Has(index.Discontinuity) && duration > 0 && duration <= math.MaxInt32 {
-		r.previous.SetDuration(out[r.previousAt:], uint32(duration))
-	}
-	r.previous = first
-	r.correctable = first.DecodeTime >= 0 && (len(r.samples) == 1 || r.samples[1].TrackID != first.TrackID)
-}
-
-// Init returns the init segment for the video after a number of breaks.
-func Init(ctx context.Context, view *video.View, breaks uint32) ([]byte, error) {
-	_, key, err := runStart(ctx, view, func(run video.Run) uint32 { return run.Breaks }, breaks)
-	if err != nil {
-		return nil, err
-	}
-	init, err := view.Reader().InitAt(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	return init.Bytes(), nil
-}
-
-// runStart finds the entry at which a counter reached a number, and the first key frame that is left after it.
-func runStart(ctx context.Context, view *video.View, counter func(video.Run) uint32, number uint32) (video.Run, index.Entry, error) {
-	for retried := false; ; retried = true {
-		run, err := view.FirstRun(ctx, func(run video.Run) bool { return counter(run) >= number })
-		var key index.Entry
-		if err == nil && counter(run) != number {
-			err = view.NoVideo()
-		}
-		if err == nil {
-			key, err = view.KeyFrom(ctx, run.Record)
-		}
-		if retried || !errors.Is(err, video.ErrNoVideo) {
-			return run, key, err
-		}
-		// The playlist may have listed a run whose records a crash took.
-		if err := view.IncludeTail(ctx); err != nil {
-			return run, key, err
-		}
-	}
 }

@@ -12,7 +12,6 @@ package hls
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -54,7 +53,7 @@ func list(ctx context.Context, reader *video.Reader, request Request) (l listing
 			l, err = w.list(ctx, request)
 			view = w.view
 		}
-		if _, overtaken := errors.AsType[*store.TruncatedError](err); !overtaken {
+		if !store.IsTruncated(err) {
 			return l, view, err
 		}
 	}

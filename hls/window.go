@@ -120,7 +120,7 @@ func (w *window) settleTail(ctx context.Context) error {
 			v, w.view = &extended, &extended
 		}
 	}
-	betweenRuns := final || v.Last.Offset == v.Data.Tail && v.Last.Flags == 0
+	betweenRuns := final || v.BetweenRuns()
 	w.closed = v.Data.Sealed || v.Last.Time >= w.end || betweenRuns && w.end.Add(time.Second) < index.Now()
 	return nil
 }

@@ -45,14 +45,7 @@ func newMuxer(writer *video.Writer, health *health) *muxer {
 }
 
 // floor is the first tick that is not before the writer's limit.
-func (m *muxer) floor() int64 {
-	limit := m.writer.NotBefore()
-	ticks := limit.Ticks(timeline.Second)
-	if index.FromTicks(ticks, timeline.Second) < limit {
-		ticks++
-	}
-	return ticks
-}
+func (m *muxer) floor() int64 { return m.writer.NotBefore().NextTick(timeline.Second) }
 
 func (m *muxer) write(ctx context.Context, it *item) error {
 	switch {

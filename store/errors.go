@@ -34,6 +34,12 @@ func (e *TruncatedError) Error() string {
 	return fmt.Sprintf("stream %s: offset %d has been truncated; the data now starts at %d", e.Name, e.Offset, e.Head)
 }
 
+// IsTruncated reports whether err is, or wraps, a *TruncatedError.
+func IsTruncated(err error) bool {
+	_, truncated := errors.AsType[*TruncatedError](err)
+	return truncated
+}
+
 // StreamError names the stream that err concerns.
 func StreamError(name Name, err error) error {
 	if err == nil {

@@ -125,18 +125,3 @@ func (v *View) IncludeTail(ctx context.Context) error {
 	}
 	return nil
 }
-
-// SeekStored is Seek for a time that the frames must have reached. Seek takes an
-// unclosed last GOP to last for ever, so it finds that for any later time.
-func (v *View) SeekStored(ctx context.Context, t index.Time) (index.Entry, error) {
-	extended := *v
-	if t > v.Last.Time {
-		if err := extended.IncludeTail(ctx); err != nil {
-			return index.Entry{}, err
-		}
-	}
-	return extended.Seek(ctx, t)
-}
-
-// Recording reports whether a Writer has the recording open.
-func (r *Reader) Recording(ctx context.Context) (bool, error) { return r.store.Owned(ctx, r.name) }

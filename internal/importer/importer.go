@@ -149,10 +149,7 @@ func (j *job) place(start index.Time) (placement, error) {
 			video.ErrTimeOrder, start, limit)
 	}
 	// Frames' times are whole ticks, and the first may not round down past the limit.
-	ticks := max(start, limit, 1e9).Ticks(fmp4.VideoTimescale)
-	if index.FromTicks(ticks, fmp4.VideoTimescale) < limit {
-		ticks++
-	}
+	ticks := max(max(start, 1e9).Ticks(fmp4.VideoTimescale), limit.NextTick(fmp4.VideoTimescale))
 	return placement{Start: index.FromTicks(ticks, fmp4.VideoTimescale), Offset: j.writer.Offset()}, nil
 }
 
@@ -219,7 +216,7 @@ func (j *job) verify(ctx context.Context, wanted *video.Frame) error {
 		return nil
 	}
 	frame, err := j.ledger.reader.FrameStart(ctx, wanted.Offset, 0)
-	if _, expired := errors.AsType[*store.TruncatedError](err); expired {
+	if store.IsTruncated(err) {
 		return nil
 	}
 	if errors.Is(err, store.ErrCorrupt) || err == nil && frame.Time != wanted.Time {

@@ -1,13 +1,17 @@
 package rtspout_test
 
 import (
+	"encoding/base64"
 	"fmt"
+	"io"
+	"net"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/bluenviron/gortsplib/v4/pkg/base"
+	"github.com/bluenviron/gortsplib/v4/pkg/conn"
 	"github.com/bluenviron/gortsplib/v4/pkg/description"
 	"github.com/bluenviron/gortsplib/v4/pkg/format"
 	"github.com/bluenviron/gortsplib/v4/pkg/headers"
@@ -94,4 +98,33 @@ func TestAConnectionThatNeverPlaysIsClosed(t *testing.T) {
 	}
 	before := packets.Load()
 	reeltest.Eventually(t, "more video on the older connection", func() bool { return packets.Load() > before+30 })
+}
+
+func TestAConnectionThatStaysAfterTeardownIsClosed(t *testing.T) {
+	t.Parallel()
+	r := serve(t, reeltest.Folder(t))
+	require.NoError(t, card.Record(t.Context(), r.st, r.st.Name("gate"), [2]int{0, 60}))
+	socket, err := net.Dial("tcp", r.host)
+	require.NoError(t, err)
+	defer socket.Close()
+	require.NoError(t, socket.SetDeadline(time.Now().Add(reeltest.Patience)))
+	client, session := conn.NewConn(socket), base.HeaderValue(nil)
+	for n, method := range []base.Method{base.Describe, base.Setup, base.Play, base.Teardown} {
+		url, err := base.ParseURL(r.url("", "/gate"))
+		require.NoError(t, err)
+		header := base.Header{"CSeq": {fmt.Sprint(n)}, "Authorization": {"Basic " + base64.StdEncoding.EncodeToString([]byte("any:"+r.Token))}, "Session": session}
+		if method == base.Setup {
+			url.Path, header["Transport"] = url.Path+"/trackID=0", base.HeaderValue{"RTP/AVP/TCP;unicast;interleaved=0-1"}
+		}
+		require.NoError(t, client.WriteRequest(&base.Request{Method: method, URL: url, Header: header}))
+		reply, err := client.ReadResponse() // the camera is away, so no video comes between
+		require.NoError(t, err)
+		require.Equal(t, base.StatusOK, reply.StatusCode, method)
+		if method == base.Setup {
+			id, _, _ := strings.Cut(reply.Header["Session"][0], ";")
+			session = base.HeaderValue{id}
+		}
+	}
+	_, err = client.Read()
+	require.ErrorIs(t, err, io.EOF)
 }

@@ -143,7 +143,7 @@ func (v *viewer) findRange(ctx context.Context, reader *video.Reader) (within ex
 		err = view.NoVideo()
 	case view.Data.Sealed:
 		err = respond.Because(video.ErrNoVideo, "%s is sealed, so it has no live video; give begin", v.name)
-	case view.Last.Offset == view.Data.Tail && view.Last.Flags == 0:
+	case view.BetweenRuns():
 		resumeAt = view.Data.Tail
 	case key.Time < v.notBefore:
 		_, err = view.SeekStored(ctx, v.notBefore)

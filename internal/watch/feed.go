@@ -73,7 +73,7 @@ func (f *feed) run(ctx context.Context, reader *video.Reader) error {
 	defer func() { f.source.Close() }()
 	for err == nil {
 		err = f.advance(ctx, target)
-		if truncated := (*store.TruncatedError)(nil); errors.As(err, &truncated) {
+		if store.IsTruncated(err) {
 			err = f.moveTo(ctx, target) // which is now the oldest key frame left, or else the newest
 		}
 	}

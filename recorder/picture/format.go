@@ -3,7 +3,6 @@ package picture
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/binary"
 	"errors"
 	"maps"
 	"slices"
@@ -108,9 +107,7 @@ func (p *parameterSets) current() *Format {
 	for _, id := range slices.Sorted(maps.Keys(p.pps)) {
 		format.PPS = append(format.PPS, p.pps[id])
 	}
-	for _, unit := range slices.Concat(format.VPS, format.SPS, format.PPS) {
-		format.Sets = append(binary.BigEndian.AppendUint32(format.Sets, uint32(len(unit))), unit...)
-	}
+	format.Sets = fmp4.JoinUnits(nil, format.Units()...)
 	if p.format != nil && bytes.Equal(format.Sets, p.format.Sets) {
 		return p.format
 	}

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"reel/store"
 )
@@ -130,43 +129,6 @@ func (s *Store) Owned(_ context.Context, name store.Name) (owned bool, err error
 	return owned, err
 }
 
-// Seal implements store.Catalog.
-func (s *Store) Seal(ctx context.Context, name store.Name) error {
-	return s.withStream(name, true, func(st *stream) error { return st.seal(ctx) })
-}
-
-func (s *stream) seal(ctx context.Context) error {
-	for {
-		var appending bool
-		err := s.state.access(func(w *stateWords) {
-			w.sealing.Store(1)
-			appending = w.intent.Load() > w.tail.Load()
-		})
-		if err == nil && appending {
-			appending, err = hasOwner(s.state.file)
-		}
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return err
-		}
-		if !appending {
-			break
-		}
-		time.Sleep(time.Millisecond)
-	}
-	e, err := s.extent()
-	if err != nil {
-		return err
-	}
-	if err := s.store.flusher.flush(append(s.chunkPaths(e.Durable, e.Tail), s.folder)...); err != nil {
-		return err
-	}
-	return s.change(func(w *stateWords) {
-		raise(&w.durable, e.Tail)
-		raise(&w.confirmed, e.Tail)
-		w.sealed.Store(1)
-	})
-}
-
 // change alters the state durably, and wakes readers to look at it.
 func (s *stream) change(alter func(*stateWords)) error {
 	if err := s.state.access(alter); err != nil {
@@ -181,42 +143,4 @@ func (s *stream) chunkPaths(from, to int64) []string {
 		paths = append(paths, s.chunkPath(offset))
 	}
 	return paths
-}
-
-// Truncate implements store.Store. It needs no free space.
-func (s *Store) Truncate(_ context.Context, name store.Name, head int64) error {
-	return s.withStream(name, true, func(st *stream) error {
-		e, err := st.extent()
-		if err != nil {
-			return err
-		}
-		if head > e.Tail {
-			return fmt.Errorf("offset %d is %w (%d)", head, store.ErrOutOfRange, e.Tail)
-		}
-		if err := st.change(func(w *stateWords) { raise(&w.head, head) }); err != nil {
-			return err
-		}
-		return st.freeBelow(max(head, e.Head))
-	})
-}
-
-// freeBelow removes the oldest chunk first, so that a search down from the head
-// also finds whatever an interrupted call left.
-func (s *stream) freeBelow(head int64) error {
-	oldest := s.chunkStart(head)
-	for ; oldest > 0; oldest -= s.chunkSize {
-		if _, err := os.Stat(s.chunkPath(oldest - 1)); err != nil {
-			break
-		}
-	}
-	for _, path := range s.chunkPaths(oldest, s.chunkStart(head)) {
-		if err := ignoreMissing(s.store.disk.remove(path)); err != nil {
-			return err
-		}
-	}
-	const blockSize = 4096
-	if dead := head % s.chunkSize / blockSize * blockSize; dead > 0 {
-		return ignoreMissing(s.store.disk.punch(s.chunkPath(head), dead))
-	}
-	return nil
 }
