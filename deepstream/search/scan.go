@@ -68,13 +68,11 @@ func newScanner(ctx context.Context, q *Query, u *update, sensor, camera string,
 func (s *scanner) scan(windowLength int64, visit func(*span), goOn func(pageEnd int64) bool) error {
 	s.windowLength, s.visit = windowLength, visit
 	cursor := s.summaries.Cursor()
-	key, stored := cursor.Seek(numberKey((s.end-1)/pageLength + 1))
-	if key == nil {
-		key, stored = cursor.Last()
-	} else {
-		key, stored = cursor.Prev()
+	first := cursor.Prev
+	if past, _ := cursor.Seek(numberKey((s.end-1)/pageLength + 1)); past == nil {
+		first = cursor.Last
 	}
-	for ; key != nil; key, stored = cursor.Prev() {
+	for key, stored := first(); key != nil; key, stored = cursor.Prev() {
 		start := keyNumber(key) * pageLength
 		if start+pageLength+hold <= s.begin || !goOn(start+pageLength) {
 			break

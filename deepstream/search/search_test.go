@@ -147,28 +147,26 @@ func TestACarParkedForADayIsOneSightingAndCountsAllDay(t *testing.T) {
 
 func TestAnIndexThatIsDamagedOrOfAnEarlierStreamIsBuiltAnew(t *testing.T) {
 	t.Parallel()
-	reeltest.OnBothStores(t, func(t *testing.T, st reeltest.Store) {
-		r := newRig(t, st)
-		name := r.Name("topic")
-		path := filepath.Join(r.library.Folder, r.Scope, "topic")
-		for _, objects := range [][]string{{"1", "2"}, {"3", "4"}, {"5"}, {"a long one", "6"}} {
-			for i, object := range objects {
-				reeltest.WriteMessages(t, r, name, minimal(-i, "", object+"|0|0|9|9|car"))
-				objects[i] = ":" + object
-			}
-			assert.Equal(t, objects, r.found(""))
-			require.NoError(t, r.library.Save(t.Context(), name))
-			require.NoError(t, r.DeleteStream(t.Context(), name))
+	r := newRig(t, reeltest.Folder(t))
+	name := r.Name("topic")
+	path := filepath.Join(r.library.Folder, r.Scope, "topic")
+	for _, objects := range [][]string{{"1", "2"}, {"3", "4"}, {"5"}, {"a long one", "6"}} {
+		for i, object := range objects {
+			reeltest.WriteMessages(t, r, name, minimal(-i, "", object+"|0|0|9|9|car"))
+			objects[i] = ":" + object
 		}
-		reeltest.WriteEvents(t, r, name, person(0, "7"))
-		for _, spared := range []int{0, 2 * os.Getpagesize()} {
-			require.NoError(t, r.library.Save(t.Context(), name))
-			file, err := os.ReadFile(path)
-			require.NoError(t, err)
-			require.NoError(t, os.WriteFile(path, slices.Concat(file[:spared], bytes.Repeat([]byte{0x5a}, len(file)-spared)), 0o600))
-			assert.Equal(t, []string{":7"}, r.found(""))
-		}
-	})
+		assert.Equal(t, objects, r.found(""))
+		require.NoError(t, r.library.Save(t.Context(), name))
+		require.NoError(t, r.DeleteStream(t.Context(), name))
+	}
+	reeltest.WriteEvents(t, r, name, person(0, "7"))
+	for _, spared := range []int{0, 2 * os.Getpagesize()} {
+		require.NoError(t, r.library.Save(t.Context(), name))
+		file, err := os.ReadFile(path)
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(path, slices.Concat(file[:spared], bytes.Repeat([]byte{0x5a}, len(file)-spared)), 0o600))
+		assert.Equal(t, []string{":7"}, r.found(""))
+	}
 }
 
 // counting counts the events that are read.

@@ -239,7 +239,7 @@ func (c *followCommand) Run(in *invocation) error {
 		_, err = fmt.Fprintln(in.stdout, detectionRow(d)...)
 		return err
 	}
-	if err = c.follow(in, values, func() { in.logger.Info("waiting for events") }, show); in.ctx.Err() != nil {
+	if err = c.follow(in, values, func() { in.logger.Info("waiting for events") }, show); errors.Is(in.ctx.Err(), context.Canceled) { // the usual way to end it
 		return nil
 	}
 	return err

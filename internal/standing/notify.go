@@ -80,8 +80,8 @@ func (p *progress) isNews(d *search.Detection) bool {
 
 // forget drops the objects that are long gone, and the older half of too many. Sensors that share a topic may lag each other.
 func (p *progress) forget(now int64) {
-	const few, lag = 100, int64(event.Hold / time.Second)
-	if len(p.Present) < few {
+	const every, lag = 100, int64(event.Hold / time.Second)
+	if len(p.Present)%every != every-1 {
 		return
 	}
 	before := now - lag
