@@ -69,7 +69,7 @@ func (p *planner) next(current plan, s situation) map[manifest.ID]assignment {
 	}
 	next := make(map[manifest.ID]assignment, len(current.assignments))
 	for id, a := range current.assignments {
-		kept := true
+		var kept bool
 		switch {
 		case a.Node == "":
 			kept = !hasWaited(a, quarantine)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -34,8 +35,14 @@ func (f *Fleet) newPipeline(m *member, logger *slog.Logger) (work, error) {
 	if folders, given := own[pluginPath]; given {
 		env[pluginPath] = strings.Trim(folders+":"+f.config.PipelineEnv[pluginPath], ":")
 	}
+	words := resource.Command(own)
+	if words[0] == "reel" { // this very program, which need not be on the PATH
+		if words[0], err = os.Executable(); err != nil {
+			return nil, err
+		}
+	}
 	return command{pipeline.New(pipeline.Config{
-		Command: resource.Command(own), Env: env, Probe: probeOf(resource.Probe()),
+		Command: words, Env: env, Probe: probeOf(resource.Probe()),
 		Once: resource.Spec.RestartPolicy == manifest.OnFailure, Output: m.log.Add, Mask: maskFor(resource, own), Logger: logger,
 	})}, nil
 }

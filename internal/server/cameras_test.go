@@ -44,7 +44,10 @@ spec:
 		assert.Contains(t, a.AwaitState(t, st.Scope, "cameras", "gate", "config-error"), `no secret "login"`)
 		reel(t, a, secretManifest(st.Scope, "login", "mistyped"), "apply", "-f", "-")
 		a.AwaitState(t, st.Scope, "cameras", "gate", "camera-error")
-		assert.Contains(t, reel(t, a, "", "get", "cameras", scope), "wrong user name or password")
+		// A store that is slow to create the streams is told of first.
+		reeltest.Eventually(t, "the reason", func() bool {
+			return strings.Contains(reel(t, a, "", "get", "cameras", scope), "wrong user name or password")
+		})
 		reel(t, a, secretManifest(st.Scope, "login", cameraPassword), "apply", "-f", "-")
 		a.AwaitState(t, st.Scope, "cameras", "gate", "recording")
 		assert.Contains(t, reel(t, a, "", "logs", "camera/gate", scope), "level=DEBUG")
@@ -116,7 +119,7 @@ func TestTwoHundredCameras(t *testing.T) {
 	reeltest.OnBothStores(t, func(t *testing.T, st reeltest.Store) {
 		count := 200
 		if _, isFolder := st.Store.(store.Volume); !isFolder {
-			count = 20 // Pravega takes most of a minute to create the streams of 200; bench/fleet does that
+			count = 20 // Pravega is slow to create the streams of 200; bench/fleet does that
 		}
 		simulated := simulate(t, simulator.Config{})
 		cameraURL := func(i int) string {

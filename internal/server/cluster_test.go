@@ -21,6 +21,9 @@ import (
 	"reel/store/pravega/pravegatest"
 )
 
+// sharedCameras divides by one, two and three nodes.
+const sharedCameras = 6
+
 // nodes are the servers of one appliance, each with a state folder of its own.
 type nodes struct {
 	t       *testing.T
@@ -50,7 +53,7 @@ func (n *nodes) remove(name string) *reeltest.Appliance {
 }
 
 // awaitSpread waits until every node says that each records an equal share of the cameras.
-func (n *nodes) awaitSpread(cameras int) {
+func (n *nodes) awaitSpread() {
 	n.t.Helper()
 	for _, asked := range n.running {
 		reeltest.Eventually(n.t, "an even spread", func() bool {
@@ -63,7 +66,7 @@ func (n *nodes) awaitSpread(cameras int) {
 				}
 			}
 			for name := range n.running {
-				if counts[name] != cameras/len(n.running) {
+				if counts[name] != sharedCameras/len(n.running) {
 					return false
 				}
 			}
@@ -93,15 +96,15 @@ func (n *nodes) awaitPipeline(name string) (status api.ResourceStatus) {
 
 func TestThreeNodesThroughRestartsAFreezeAndADeath(t *testing.T) {
 	t.Parallel()
-	const cameras, gop = 6, 5
+	const gop = 5
 	st, simulated := reeltest.Pravega(t, pravegatest.Plain(t)), simulate(t, simulator.Config{})
 	n := newNodes(t, st)
 	manifests := pipelineManifest(st.Scope, "job", "sleep 600")
-	for i := range cameras {
+	for i := range sharedCameras {
 		manifests += reeltest.CameraManifest(st.Scope, fmt.Sprint("c", i), fmt.Sprintf("%s?camera=%d", simulated.URL(), i))
 	}
 	n.first.Apply(t, manifests)
-	n.awaitSpread(cameras)
+	n.awaitSpread()
 	lost := func(camera int) int {
 		numbers := storedNumbers(t, st, st.Name(fmt.Sprint("c", camera)))
 		require.True(t, slices.IsSorted(numbers) && len(slices.Compact(slices.Clone(numbers))) == len(numbers), "camera %d repeats frames: %v", camera, numbers)
@@ -110,13 +113,13 @@ func TestThreeNodesThroughRestartsAFreezeAndADeath(t *testing.T) {
 
 	n.start("b")
 	n.start("c")
-	n.awaitSpread(cameras)
+	n.awaitSpread()
 	for _, name := range []string{"a", "b", "c"} {
 		n.remove(name).Stop(t)
 		n.start(name)
 	}
-	n.awaitSpread(cameras)
-	for i := range cameras {
+	n.awaitSpread()
+	for i := range sharedCameras {
 		assert.LessOrEqual(t, lost(i), gop, "camera %d", i)
 	}
 
@@ -127,15 +130,15 @@ func TestThreeNodesThroughRestartsAFreezeAndADeath(t *testing.T) {
 	}
 	frozen := n.remove(frozenName)
 	require.NoError(t, frozen.Cmd.Process.Signal(syscall.SIGSTOP))
-	n.awaitSpread(cameras)
+	n.awaitSpread()
 	require.NoError(t, frozen.Cmd.Process.Signal(syscall.SIGCONT))
 	n.running[frozenName] = frozen
-	n.awaitSpread(cameras)
+	n.awaitSpread()
 
 	job = n.awaitPipeline("job")
 	n.remove(job.Node).Kill()
 	awaitGone(t, job.Process.PID)
-	n.awaitSpread(cameras)
+	n.awaitSpread()
 	assert.Regexp(t, job.Node+` +down .* is down`, reel(t, n.other(""), "", "get", "nodes"))
 	assert.Contains(t, n.other("").Do(t, http.MethodGet, "/metrics", "").Body, `reel_nodes{state="down"} 1`)
 	n.awaitPipeline("job")
@@ -146,7 +149,7 @@ func TestThreeNodesThroughRestartsAFreezeAndADeath(t *testing.T) {
 	for _, node := range n.running {
 		assert.Zero(t, node.AwaitExit(t))
 	}
-	for i := range cameras {
+	for i := range sharedCameras {
 		lost(i)
 	}
 	reel(t, n.first, "", "check", st.Scope)

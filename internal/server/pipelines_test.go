@@ -107,15 +107,13 @@ func TestWhatAPipelineIsGiven(t *testing.T) {
 
 func TestPipelinesAreRestartedProbedAndStoppedWithTheirChildren(t *testing.T) {
 	t.Parallel()
-	binary, err := reeltest.Build()
-	require.NoError(t, err)
 	script := filepath.Join(t.TempDir(), "parent.sh")
 	require.NoError(t, os.WriteFile(script, []byte("(trap '' TERM; exec sleep 600) &\necho child $!\nwait\n"), 0o600))
 	const probe = "livenessProbe: {enabled: true, initialDelaySeconds: %d, periodSeconds: 0.2, timeoutSeconds: 60, failureThreshold: 2}"
 	a := reeltest.Serve(t, reeltest.Folder(t))
 	a.Apply(t, pipelineManifest("yard", "typo", "gst-launch-1.0 nosuchelement")+pipelineManifest("yard", "absent", "no-such-program")+
 		pipelineManifest("yard", "parent", "sh "+script)+pipelineManifest("yard", "deaf", "sleep 600", fmt.Sprintf(probe, 0))+
-		pipelineManifest("yard", "well", binary+" record "+simulate(t, simulator.Config{}).URL()+" yard/gate", fmt.Sprintf(probe, 90)))
+		pipelineManifest("yard", "well", "reel record "+simulate(t, simulator.Config{}).URL()+" yard/gate", fmt.Sprintf(probe, 90)))
 
 	assert.Contains(t, a.AwaitState(t, "yard", "pipelines", "typo", "failed"), `no element "nosuchelement"`)
 	assert.Contains(t, a.AwaitState(t, "yard", "pipelines", "absent", "failed"), "executable file not found")

@@ -107,6 +107,7 @@ func adminToken(config *Config) (string, error) {
 var inheritedVariables = []string{
 	"PATH", "HOME", "USER", "LANG", "LC_ALL", "TZ", "TMPDIR", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR",
 	"GST_PLUGIN_PATH", "GST_PLUGIN_SYSTEM_PATH", "GST_PLUGIN_SCANNER", "GST_REGISTRY", "CUDA_VISIBLE_DEVICES", "pravega_client_tls_cert_path",
+	"ONNXRUNTIME_LIBRARY", "HF_ENDPOINT", "REEL_MODEL_CACHE",
 }
 
 func pipelineEnv(config *Config) map[string]string {
