@@ -7,9 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/Eyevinn/mp4ff/avc"
-	"github.com/Eyevinn/mp4ff/mp4"
-
+	"reel/video/fmp4"
 	"reel/video/synth"
 )
 
@@ -30,7 +28,11 @@ type clipFrame struct {
 }
 
 func newClip(tracks []mp4Track) (*clip, error) {
-	at := slices.IndexFunc(tracks, func(t mp4Track) bool { return t.entries.AvcX != nil || t.entries.HvcX != nil })
+	var sets fmp4.Video
+	at := slices.IndexFunc(tracks, func(t mp4Track) (known bool) {
+		sets, known = fmp4.ParseVideo(t.entry)
+		return known
+	})
 	if at < 0 {
 		return nil, errors.New("it has no H.264 or H.265 video")
 	}
@@ -42,8 +44,11 @@ func newClip(tracks []mp4Track) (*clip, error) {
 	// Frames shown before the first key frame refer to pictures that the file does not have.
 	start := samples[firstKey].time
 	samples = slices.DeleteFunc(samples[firstKey:], func(s mp4Sample) bool { return s.time < start })
-	c := &clip{}
-	if err := c.readFrames(tracks[at].entries, samples); err != nil {
+	c := &clip{codec: H264}
+	if sets.Codec == fmp4.H265 {
+		c.codec = H265
+	}
+	if err := c.readFrames(sets.Units(), samples); err != nil {
 		return nil, err
 	}
 	if err := c.numberFrames(samples); err != nil {
@@ -57,19 +62,10 @@ func newClip(tracks []mp4Track) (*clip, error) {
 	return c, nil
 }
 
-func (c *clip) readFrames(entries *mp4.StsdBox, samples []mp4Sample) error {
-	var parameterSets [][]byte
-	if entries.AvcX != nil {
-		c.codec, parameterSets = H264, slices.Concat(entries.AvcX.AvcC.SPSnalus, entries.AvcX.AvcC.PPSnalus)
-	} else {
-		c.codec = H265
-		for _, array := range entries.HvcX.HvcC.NaluArrays {
-			parameterSets = append(parameterSets, c.keep(array.Nalus, c.codec.isParameterSet)...)
-		}
-	}
+func (c *clip) readFrames(parameterSets [][]byte, samples []mp4Sample) error {
 	isSPS := func(unit []byte) bool { return c.codec.role(unit) == roleSPS && len(unit) >= 4 }
 	for i, sample := range samples {
-		units, err := avc.GetNalusFromSample(sample.data)
+		units, err := fmp4.SplitUnits(nil, sample.data)
 		if err != nil {
 			return fmt.Errorf("video frame %d: %w", i, err)
 		}

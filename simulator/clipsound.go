@@ -7,7 +7,10 @@ import (
 	"sort"
 	"time"
 
+	"github.com/Eyevinn/mp4ff/mp4"
 	"github.com/bluenviron/mediacommon/v2/pkg/codecs/mpeg4audio"
+
+	"reel/video/fmp4"
 )
 
 const (
@@ -19,24 +22,24 @@ const (
 // newClipSound loops a track in step with video that starts at start. It is nil unless the track is
 // AAC (sent by RFC 3640) or mono or stereo Opus (RFC 7587).
 func newClipSound(track mp4Track, start, loop time.Duration) *sound {
-	if len(track.samples) == 0 {
+	entry, isAudio := track.entry.(*mp4.AudioSampleEntryBox)
+	if !isAudio || len(track.samples) == 0 || entry.Esds != nil && entry.Esds.DecConfigDescriptor == nil {
 		return nil
 	}
-	s := &sound{payloadType: 97}
-	isAAC := track.entries.Mp4a != nil
-	switch opus := track.entries.Opus; {
+	s, audio := &sound{payloadType: 97}, fmp4.ParseAudio(entry)
+	isAAC := audio.Codec == fmp4.AAC
+	switch {
 	case isAAC:
-		specific := track.entries.Mp4a.Esds.DecConfigDescriptor.DecSpecificInfo
 		var config mpeg4audio.AudioSpecificConfig
-		if specific == nil || config.Unmarshal(specific.DecConfig) != nil {
+		if config.Unmarshal(audio.Config) != nil {
 			return nil
 		}
 		s.clockRate, s.marker = config.SampleRate, true
 		s.encoding = fmt.Sprintf("MPEG4-GENERIC/%d/%d", config.SampleRate, config.ChannelCount)
-		s.parameters = fmt.Sprintf("%s;config=%X", aacParameters, specific.DecConfig)
-	case opus != nil && opus.ChannelCount <= 2:
+		s.parameters = fmt.Sprintf("%s;config=%X", aacParameters, audio.Config)
+	case audio.Codec == fmp4.Opus && audio.Channels <= 2:
 		s.clockRate, s.encoding = 48000, "opus/48000/2"
-		s.parameters = fmt.Sprintf("sprop-stereo=%d", opus.ChannelCount/2)
+		s.parameters = fmt.Sprintf("sprop-stereo=%d", audio.Channels/2)
 	default:
 		return nil
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/Eyevinn/mp4ff/mp4"
 
 	"reel/index"
-	"reel/internal/importer/mp4file"
 	"reel/video"
 	"reel/video/fmp4"
+	"reel/video/mp4file"
 )
 
 const (

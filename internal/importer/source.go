@@ -14,9 +14,9 @@ import (
 
 	"github.com/Eyevinn/mp4ff/mp4"
 
-	"reel/internal/importer/mp4file"
 	"reel/video"
 	"reel/video/fmp4"
+	"reel/video/mp4file"
 )
 
 // source is an open file, and the tracks of it that can be recorded.
