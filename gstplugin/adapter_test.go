@@ -3,9 +3,7 @@
 package gstplugin
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -39,18 +37,8 @@ func (r rig) broker(steps ...string) (answers []string, log string) {
 	return strings.Split(strings.ReplaceAll(strings.TrimSpace(p.Stdout()), r.store.Scope+"/", "yard/"), "\n"), p.Stderr()
 }
 
-func (r rig) messages(topic string) (messages []string) {
-	reader, err := r.store.OpenEventReader(r.Context(), r.store.Name(topic), store.EventReadOptions{})
-	require.NoError(r, err)
-	defer reader.Close()
-	for {
-		message, err := reader.Next(r.Context())
-		if errors.Is(err, io.EOF) {
-			return messages
-		}
-		require.NoError(r, err)
-		messages = append(messages, string(message))
-	}
+func (r rig) messages(topic string) []string {
+	return adaptertest.Messages(r, r.store, r.store.Name(topic).String())
 }
 
 func (r rig) adapterConfig(text string) string {
@@ -196,4 +184,9 @@ func TestAdapterExample(t *testing.T) {
 	tags, err := r.store.Tags(r.Context(), r.store.Name("gate-events"))
 	require.NoError(t, err)
 	assert.Equal(t, []string{event.Tag}, tags)
+
+	message := `{"@timestamp": "2001-02-03T04:00:00.500Z", "sensor": {"id": "camera"}, "event": {"type": "moving"},` +
+		`"object": {"id": "7", "person": {"confidence": 0.9}, "bbox": {"topleftx": 1, "toplefty": 2, "bottomrightx": 30, "bottomrighty": 40}}}`
+	r.broker(loadAdapter, "connect|-|-", "send|yard/gate-events|"+message)
+	assert.Contains(t, reeltest.Output(t, reeltest.Reel(t, r.store.Env, "events", "yard/gate")), "person")
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"reel/deepstream/adapter/adaptertest"
 	"reel/internal/reeltest"
 	"reel/store"
 )
@@ -74,22 +74,6 @@ func connectTo(st faultyStore, maxBuffer int64, timeout time.Duration) *Connecti
 	return newConnection(st, Settings{AllowCreateScope: true, MaxBuffer: maxBuffer, Timeout: timeout}, quiet)
 }
 
-func stored(t require.TestingT, st store.Store, topic string) (messages []string) {
-	name, err := store.ParseName(topic)
-	require.NoError(t, err)
-	reader, err := st.OpenEventReader(context.Background(), name, store.EventReadOptions{})
-	require.NoError(t, err)
-	defer reader.Close()
-	for {
-		message, err := reader.Next(context.Background())
-		if errors.Is(err, io.EOF) {
-			return messages
-		}
-		require.NoError(t, err)
-		messages = append(messages, string(message))
-	}
-}
-
 func TestTopicsHoldJustWhatWasReportedStoredInOrder(t *testing.T) {
 	t.Parallel()
 	folder, round := reeltest.Folder(t), 0
@@ -130,7 +114,7 @@ func TestTopicsHoldJustWhatWasReportedStoredInOrder(t *testing.T) {
 			}
 		}
 		for topic := range hadFailure {
-			require.Equal(t, want[topic], stored(t, folder, topic))
+			require.Equal(t, want[topic], adaptertest.Messages(t, folder, topic))
 		}
 	})
 }
@@ -146,7 +130,7 @@ func TestATopicWorksAgainAfterAFailure(t *testing.T) {
 	require.ErrorIs(t, c.Send("yard/seen", []byte("doubtful")), syscall.EIO)
 	require.NoError(t, c.Send("yard/seen", []byte("sure")))
 	require.NoError(t, c.Disconnect())
-	assert.Contains(t, stored(t, folder, "yard/seen"), "sure")
+	assert.Contains(t, adaptertest.Messages(t, folder, "yard/seen"), "sure")
 	assert.ErrorIs(t, c.Send("yard/seen", nil), ErrDisconnected)
 	assert.ErrorIs(t, c.Send("yard/other", nil), ErrDisconnected)
 }

@@ -2,14 +2,20 @@
 package adaptertest
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 
+	"github.com/stretchr/testify/require"
+
 	"reel/gstplugin/gsttest"
 	"reel/internal/reeltest"
+	"reel/store"
 )
 
 // Library is where make builds the adapter.
@@ -36,4 +42,21 @@ func Broker(env []string, steps ...string) (*exec.Cmd, error) {
 		command.Stdin = strings.NewReader(strings.Join(steps, "\n"))
 	}
 	return command, err
+}
+
+// Messages is all that a topic holds.
+func Messages(t require.TestingT, st store.Store, topic string) (messages []string) {
+	name, err := store.ParseName(topic)
+	require.NoError(t, err)
+	reader, err := st.OpenEventReader(context.Background(), name, store.EventReadOptions{})
+	require.NoError(t, err)
+	defer reader.Close()
+	for {
+		message, err := reader.Next(context.Background())
+		if errors.Is(err, io.EOF) {
+			return messages
+		}
+		require.NoError(t, err)
+		messages = append(messages, string(message))
+	}
 }
