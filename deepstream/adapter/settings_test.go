@@ -20,7 +20,7 @@ func TestAddresses(t *testing.T) {
 	t.Setenv("PRAVEGA_CONTROLLER_URI", "")
 	for address, want := range map[string]string{
 		"":                    "tcp://127.0.0.1:9090",
-		" tls://pravega:443 ": "tls://pravega:443",
+		"tls://pravega ; 443": "tls://pravega:443",
 		"pravega://pravega:9090?fixed_routing_key=k": "pravega://pravega:9090",
 		"pravega;9090":                 "pravega:9090",
 		"pravega;9090;yard/seen":       "pravega:9090",

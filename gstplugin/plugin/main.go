@@ -69,7 +69,7 @@ type (
 // call is the way in from the shim. It turns a panic into an element error.
 func call[E, R any](self *C.GstElement, failure R, do func(E) R) (result R) {
 	defer postPanic(self)
-	result = failure
+	result = failure //nolint:wastedassign // it stands after a panic
 	return do(glib.FromObjectUnsafePrivate(unsafe.Pointer(self)).(E))
 }
 
