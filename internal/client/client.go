@@ -20,8 +20,12 @@ import (
 	"reel/internal/respond"
 )
 
+const (
+	callTimeout = 2 * time.Minute
+	jsonType    = "application/json"
+)
+
 var httpClient = &http.Client{
-	Timeout:       2 * time.Minute,
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
@@ -60,7 +64,7 @@ func (c Client) Call(ctx context.Context, method, path string, body, result any)
 			return err
 		}
 	}
-	return c.send(ctx, method, path, "application/json", &encoded, result)
+	return c.send(ctx, method, path, jsonType, &encoded, result)
 }
 
 // Apply sends the files as they are, so that the server can name file and line in what it refuses.
@@ -81,26 +85,38 @@ func (c Client) Apply(ctx context.Context, files []manifest.File, scope string, 
 }
 
 func (c Client) send(ctx context.Context, method, path, contentType string, body io.Reader, result any) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	reply, err := c.open(ctx, method, path, contentType, body)
+	if err != nil {
+		return err
+	}
+	defer reply.Close()
+	if result == nil {
+		return nil
+	}
+	return json.NewDecoder(reply).Decode(result)
+}
+
+// open returns the body of a reply that tells of success.
+func (c Client) open(ctx context.Context, method, path, contentType string, body io.Reader) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.URL, "/")+path, body)
 	if err != nil || request.URL.Host == "" {
-		return errors.New("give the server as http://host:port or https://host:port")
+		return nil, errors.New("give the server as http://host:port or https://host:port")
 	}
 	request.Header.Set("Content-Type", contentType)
 	request.Header.Set("Authorization", "Bearer "+c.Token)
 	reply, err := httpClient.Do(request)
 	if err != nil {
-		return fmt.Errorf("cannot reach the server at %s (is reel serve running? --server names another): %w", request.URL.Host, errors.Unwrap(err))
+		return nil, fmt.Errorf("cannot reach the server at %s (is reel serve running? --server names another): %w", request.URL.Host, errors.Unwrap(err))
+	}
+	if reply.StatusCode < http.StatusMultipleChoices {
+		return reply.Body, nil
 	}
 	defer reply.Body.Close()
-	if reply.StatusCode >= http.StatusMultipleChoices {
-		var problem respond.Problem
-		if json.NewDecoder(reply.Body).Decode(&problem) != nil || problem.Error == "" {
-			return fmt.Errorf("the server at %s answered %s", request.URL.Host, reply.Status)
-		}
-		return &Error{reply.StatusCode, problem.Error}
+	var problem respond.Problem
+	if json.NewDecoder(reply.Body).Decode(&problem) != nil || problem.Error == "" {
+		return nil, fmt.Errorf("the server at %s answered %s", request.URL.Host, reply.Status)
 	}
-	if result == nil {
-		return nil
-	}
-	return json.NewDecoder(reply.Body).Decode(result)
+	return nil, &Error{reply.StatusCode, problem.Error}
 }
