@@ -31,11 +31,14 @@ RUN --mount=from=build,source=/src/dist,target=/tmp/dist \
     python3-gi gir1.2-gstreamer-1.0 \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=onnxruntime /opt/onnxruntime/lib /opt/onnxruntime/lib
+# reel-detect looks in ../lib. A variable would not reach the pipelines of reel serve.
+RUN ln -s /opt/onnxruntime/lib/libonnxruntime.so.1 /usr/lib/
+# A pod that runs as another user must reach the store that is mounted inside.
+RUN chmod o+x /var/lib/reel
 ENV REEL_LISTEN=:3030 \
     REEL_RTSP_LISTEN=:8555 \
     REEL_STATE_DIR=/var/lib/reel \
-    PRAVEGA_CONTROLLER_URI=file:///var/lib/reel/store \
-    ONNXRUNTIME_LIBRARY=/opt/onnxruntime/lib/libonnxruntime.so.1
+    PRAVEGA_CONTROLLER_URI=file:///var/lib/reel/store
 USER 10001:10001
 VOLUME /var/lib/reel
 EXPOSE 3030 8555
