@@ -28,6 +28,7 @@ func TestChartHasTheVersionOfReel(t *testing.T) {
 func (r *rig) chartModes(t *testing.T) {
 	for _, mode := range []struct{ settings, has, lacks string }{
 		{"simulator.cameras=2,shell.enabled=true,persistence.storageClass=fast,server.env.REEL_MAX_BUFFER=2147483648", "simulated-2|site-reel-shell", "poddisruptionbudget"},
+		{"operator.clusterRole=false", "rolebinding", "clusterrole"},
 		{"operator.enabled=false,existingSecret=own,persistence.existingClaim=own,service.type=LoadBalancer", "statefulset", "secret|persistentvolumeclaim|role"},
 		{"pravega.uri=tls://127.0.0.1:9090,pravega.credentialsSecret=a,pravega.keycloakSecret=b,pravega.caSecret=c,server.replicas=3,server.tlsSecret=d," +
 			"ingress.host=reel.example.test,ingress.className=e,ingress.tlsSecret=f,image.pullSecrets={g},pipelines.nodeSelector.gpu=yes,operator.namespaces={depot,yard}," +
@@ -84,13 +85,14 @@ func (r *rig) rights(t *testing.T) {
 	const asOperator = " --as system:serviceaccount:yard:reel-operator"
 	assert.Contains(t, r.fail(t, "kubectl get secrets -n unserved"+asOperator), "forbidden")
 	assert.Contains(t, r.fail(t, "kubectl get cameras -A"+asOperator), "forbidden")
+	assert.Contains(t, r.fail(t, "kubectl get namespace unserved"+asOperator), "forbidden")
 }
 
 func (r *rig) upgradeKeepsSecrets(t *testing.T) {
 	const read = "kubectl get secret reel-key reel-token -o jsonpath={.items[*].data}"
 	before := r.succeed(t, read)
 	// Scaling by hand has taken a field from Helm.
-	r.succeed(t, install+" --force-conflicts --set shell.enabled=true")
+	r.succeed(t, strings.Replace(install, ",closed", "", 1)+" --force-conflicts --set shell.enabled=true")
 	assert.Contains(t, r.fail(t, dryRun, r.succeed(t, "helm template reel . --show-only templates/secrets.yaml")), "immutable")
 	r.succeed(t, "helm uninstall reel")
 	assert.Equal(t, before, r.succeed(t, read))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/events"
 	kube "sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -31,6 +32,8 @@ type namespace struct {
 	kube     kube.Client
 	events   events.EventRecorder
 	logger   *slog.Logger
+	// namespaces works without the role in this one.
+	namespaces corev1client.NamespaceInterface
 
 	// held is what Reel had in the scope when it last answered, without the passwords.
 	held map[manifest.ID]api.Resource
@@ -58,7 +61,11 @@ func (n *namespace) Reconcile(ctx context.Context, _ reconcile.Request) (reconci
 	writers := writersAmong(workloads)
 	n.syncCameras(ctx, cameras, writers)
 	n.addCameraWriters(writers)
+	camerasKnown := !n.away && !slices.ContainsFunc(cameras, (*object).awaitsReel)
 	for _, pipeline := range pipelines {
+		if pipeline.obstacle == nil && !camerasKnown && wouldTakeStream(pipeline.resource, workloads[pipeline.id.Name]) {
+			pipeline.obstacle = because(reasonUnavailable, "it waits for Reel, where a camera may be writing its stream")
+		}
 		n.syncPipeline(ctx, pipeline, workloads[pipeline.id.Name], writers)
 	}
 	n.writeStatuses(ctx, slices.Concat(cameras, pipelines))

@@ -68,6 +68,10 @@ func (n *namespace) objects(ctx context.Context, kind manifest.Kind) (objects []
 	return objects, nil
 }
 
+func (o *object) awaitsReel() bool {
+	return o.obstacle != nil && o.obstacle.reason == reasonUnavailable
+}
+
 // stopped reads the state even from an invalid spec: no obstacle may keep a camera from being switched off.
 func (o *object) stopped() bool {
 	state, _, _ := unstructured.NestedString(o.Object, "spec", "state") // the CRD has it as a string

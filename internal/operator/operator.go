@@ -22,6 +22,8 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/wait"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
@@ -44,7 +46,8 @@ import (
 
 const (
 	operatorName = "reel-operator"
-	restartPause = 5 * time.Second
+	// Tries to serve a namespace, and looks at whether it still exists, are this many intervals apart.
+	pauseFactor = 3
 )
 
 // Config needs every field. The tags are for kong.
@@ -92,22 +95,24 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
+	core, err := corev1client.NewForConfig(cluster)
+	if err != nil {
+		return err
+	}
 	var served sync.WaitGroup
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(config.Namespaces))) {
 		served.Go(func() {
-			for ctx.Err() == nil {
+			wait.UntilWithContext(ctx, func(ctx context.Context) {
 				n := &namespace{
 					name: name, interval: config.Interval, template: template, logger: logger.With("namespace", name),
-					reel: client.Client{URL: config.Server, Token: strings.TrimSpace(config.Token)},
+					reel: client.Client{URL: config.Server, Token: strings.TrimSpace(config.Token)}, namespaces: core.Namespaces(),
 				}
-				if err := n.serve(ctx, cluster); err != nil && ctx.Err() == nil {
+				if n.isDeleted(ctx) {
+					n.clearScope(ctx)
+				} else if err := n.serve(ctx, cluster); err != nil && ctx.Err() == nil {
 					n.logger.Error("cannot serve the namespace; trying again", "error", err)
 				}
-				select {
-				case <-ctx.Done():
-				case <-time.After(restartPause):
-				}
-			}
+			}, pauseFactor*config.Interval)
 		})
 	}
 	served.Wait()
@@ -159,5 +164,7 @@ func (n *namespace) serve(ctx context.Context, cluster *rest.Config) error {
 	if err != nil {
 		return err
 	}
+	ctx, stop := n.untilDeleted(ctx)
+	defer stop()
 	return runner.Start(ctx)
 }

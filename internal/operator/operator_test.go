@@ -20,7 +20,7 @@ func TestOnKubernetes(t *testing.T) {
 	r := startRig(t)
 	t.Run("Together", func(t *testing.T) {
 		for name, test := range map[string]func(*testing.T){
-			"ManifestsOfSDP": r.manifestsOfSDP, "Secrets": r.secrets, "Mistakes": r.mistakes, "ForeignCameras": r.foreignCameras,
+			"ManifestsOfSDP": r.manifestsOfSDP, "Secrets": r.secrets, "Mistakes": r.mistakes, "ForeignCameras": r.foreignCameras, "DeletedNamespace": r.deletedNamespace,
 			"PipelineEdits": r.pipelineEdits, "PipelineOnce": r.pipelineOnce, "PipelineConflicts": r.pipelineConflicts,
 			"ChartModes": r.chartModes, "ChartRefusals": r.chartRefusals, "SimulatedCameras": r.simulatedCameras, "Examples": r.examples, "Rights": r.rights,
 		} {
@@ -82,16 +82,22 @@ func (r *rig) outages(t *testing.T) {
 	assert.Zero(t, r.interruptions(kept))
 
 	t.Log("Reel goes away, and comes back empty")
+	r.apply(t, writerDocument("steady", "steady"))
+	r.await(t, pipelineID("steady"), running)
 	r.succeed(t, "kubectl scale statefulset/reel --replicas=0")
 	r.apply(t, r.cameraDocument(added, "kept"), pipelineDocument("meanwhile", "sleep 600"))
 	r.await(t, kept, "Unknown ReelUnavailable: cannot reach the server")
 	r.await(t, pipelineID("meanwhile"), running)
+	r.apply(t, r.cameraDocument(cameraID("yard", "claimed"), ""), writerDocument("usurper", "claimed"))
+	r.await(t, pipelineID("usurper"), "Failed ReelUnavailable: it waits for Reel")
+	r.await(t, pipelineID("steady"), running)
 	reeltest.Eventually(t, "the server to end", func() bool { return !r.runs("reel serve") })
 	require.NoError(t, os.RemoveAll(filepath.Join(r.folder, "claims")))
 	r.succeed(t, "kubectl scale statefulset/reel --replicas=1")
 	r.await(t, kept, running)
 	r.await(t, added, running)
 	r.awaitVideo(t, "depot", "kept")
+	r.await(t, pipelineID("usurper"), "Failed Conflict: camera yard/claimed already writes")
 }
 
 func (r *rig) noPasswordShows(t *testing.T) {
@@ -107,7 +113,7 @@ func (r *rig) noPasswordShows(t *testing.T) {
 	}
 	for line := range strings.Lines(log) {
 		if strings.Contains(line, "forbidden") {
-			assert.Contains(t, line, "revoked", "the chart's roles are enough")
+			assert.Regexp(t, "revoked|closed", line, "the chart's roles are enough")
 		}
 	}
 }

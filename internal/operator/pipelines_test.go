@@ -19,6 +19,11 @@ func pipelineDocument(name, command string, lines ...string) string {
 	return document(pipelineID(name), fmt.Sprintf("spec:\n  env:\n  - {name: ENTRYPOINT, value: %q}\n  %s", command, strings.Join(lines, "\n  ")))
 }
 
+// In writerDocument only the words matter: the shell sleeps, and takes the rest as its arguments.
+func writerDocument(name, stream string, lines ...string) string {
+	return pipelineDocument(name, "sh -c ${SCRIPT} pravegasink stream=yard/"+stream, append([]string{"- {name: SCRIPT, value: exec sleep 600}"}, lines...)...)
+}
+
 func (r *rig) pipelineEdits(t *testing.T) {
 	id := pipelineID("edited")
 	r.apply(t, document(id, "spec: {image: example.test/own:1, pullPolicy: Always, replicas: 2, livenessProbe: {enabled: true}, resources: {limits: {nvidia.com/gpu: 1}}}"))
@@ -64,17 +69,13 @@ func (r *rig) pipelineOnce(t *testing.T) {
 }
 
 func (r *rig) pipelineConflicts(t *testing.T) {
-	// Only the words matter: the shell sleeps, and takes the rest as its arguments.
-	writer := func(name, stream string, lines ...string) string {
-		return pipelineDocument(name, "sh -c ${SCRIPT} pravegasink stream=yard/"+stream, append([]string{"- {name: SCRIPT, value: exec sleep 600}"}, lines...)...)
-	}
-	r.apply(t, r.cameraDocument(cameraID("yard", "south"), ""), writer("writer", "west"), pipelineDocument("reel", "sleep 600"), writer("twins", "east", "replicas: 2"))
+	r.apply(t, r.cameraDocument(cameraID("yard", "south"), ""), writerDocument("writer", "west"), pipelineDocument("reel", "sleep 600"), writerDocument("twins", "east", "replicas: 2"))
 	r.await(t, cameraID("yard", "south"), running)
 	r.await(t, pipelineID("writer"), running)
 	r.await(t, pipelineID("reel"), "Failed Conflict: there is another StatefulSet of this name")
 	r.await(t, pipelineID("twins"), "Failed InvalidSpec: spec.replicas: must be 1, as a stream has only one writer")
 
-	r.apply(t, writer("late", "south"), writer("later", "west"), r.cameraDocument(cameraID("yard", "west"), ""))
+	r.apply(t, writerDocument("late", "south"), writerDocument("later", "west"), r.cameraDocument(cameraID("yard", "west"), ""))
 	r.await(t, pipelineID("late"), "Failed Conflict: camera yard/south already writes stream yard/south")
 	r.await(t, pipelineID("later"), "Failed Conflict: pipeline yard/writer already writes stream yard/west")
 	r.await(t, cameraID("yard", "west"), "Failed Conflict: pipeline yard/writer already writes stream yard/west")

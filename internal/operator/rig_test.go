@@ -26,8 +26,8 @@ const (
 	// Every password of these tests has this in it.
 	tell     = "hunter2"
 	password = tell + "-sesame"
-	// The operator is given depot and yard, where Reel is, and loses its rights in revoked.
-	install = "helm upgrade --install reel . --set operator.namespaces={revoked,yard,depot}"
+	// The operator is given depot and yard, where Reel is. It loses its rights in revoked, and closed is deleted.
+	install = "helm upgrade --install reel . --set operator.namespaces={revoked,yard,depot,closed}"
 )
 
 // rig is the chart, installed and running.
@@ -50,7 +50,7 @@ func startRig(t *testing.T) *rig {
 	build(t)
 	c := startCluster(t)
 	var namespaces []string
-	for _, name := range []string{"yard", "depot", "revoked", "unserved"} {
+	for _, name := range []string{"yard", "depot", "revoked", "closed", "unserved"} {
 		namespaces = append(namespaces, `{apiVersion: v1, kind: Namespace, metadata: {name: `+name+`, labels:
 			{pod-security.kubernetes.io/enforce: restricted, pod-security.kubernetes.io/warn: restricted}}}`)
 	}

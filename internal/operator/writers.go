@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	batchv1 "k8s.io/api/batch/v1"
 	kube "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"reel/internal/manifest"
@@ -23,13 +24,17 @@ func streamsOf(resource *manifest.Resource) (streams []string) {
 	return streams
 }
 
+func streamsWrittenBy(workload kube.Object) []string {
+	return strings.Fields(workload.GetAnnotations()[streamsAnnotation])
+}
+
 func writersAmong(workloads map[string][]kube.Object) writers {
 	found := writers{}
 	for name, ofName := range workloads {
 		for _, workload := range ofName {
 			if isActive(workload) {
 				id := manifest.ID{Kind: manifest.KindPipeline, Scope: workload.GetNamespace(), Name: name}
-				found.add(id, strings.Fields(workload.GetAnnotations()[streamsAnnotation]))
+				found.add(id, streamsWrittenBy(workload))
 			}
 		}
 	}
@@ -48,6 +53,18 @@ func (w writers) add(id manifest.ID, streams []string) {
 	for _, stream := range streams {
 		w[stream] = id
 	}
+}
+
+// wouldTakeStream tells whether a pipeline is to write a stream that its workload was not made for.
+func wouldTakeStream(pipeline *manifest.Resource, ofName []kube.Object) bool {
+	var own []string
+	for _, workload := range ofName {
+		// A stopped StatefulSet has given its streams up. A Job that has completed stays so.
+		if _, isJob := workload.(*batchv1.Job); isJob || isActive(workload) {
+			own = append(own, streamsWrittenBy(workload)...)
+		}
+	}
+	return pipeline.Runs() && slices.ContainsFunc(streamsOf(pipeline), func(stream string) bool { return !slices.Contains(own, stream) })
 }
 
 // conflict is nil if nobody else writes what the resource would.

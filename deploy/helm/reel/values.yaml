@@ -51,6 +51,8 @@ operator:
   enabled: true
   # By default the release's own. They must exist.
   namespaces: []
+  # Lets it see that one of them is deleted, and remove its cameras. Turn it off if you may not create ClusterRoles.
+  clusterRole: true
   resources:
     requests: {cpu: 20m, memory: 64Mi}
 

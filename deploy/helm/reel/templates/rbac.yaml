@@ -3,6 +3,26 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata: {{- include "reel.metadata" (list . "operator") | nindent 2 }}
+{{- if .Values.operator.clusterRole }}
+{{- /* A Role would be deleted with its namespace, and then could not tell that from being forbidden. */}}
+{{- $wide := print $name ":" .Release.Namespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: {{ quote $wide }}}
+rules:
+  - apiGroups: [""]
+    resources: [namespaces]
+    resourceNames: {{ include "reel.namespaces" . | splitList "," | toJson }}
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: {{ quote $wide }}}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ quote $wide }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote .Release.Namespace }}}
+{{- end }}
 {{- range include "reel.namespaces" . | splitList "," }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
