@@ -41,12 +41,7 @@ func (l *Library) extent(ctx context.Context, name store.Name) (head, tail store
 		})
 		return head, tail, err
 	}
-	reader, err := l.Store.OpenReader(ctx, name)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer reader.Close()
-	info, err := reader.Info(ctx)
+	info, err := infoOf(ctx, l.Store, name)
 	return head, store.Position{0: info.Tail}, err
 }
 

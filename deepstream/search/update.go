@@ -57,6 +57,16 @@ func headOf(ctx context.Context, st store.Store, name store.Name) (store.Positio
 	return reader.Position(), nil
 }
 
+// infoOf is the extent of a stream of one segment.
+func infoOf(ctx context.Context, st store.Store, name store.Name) (store.Info, error) {
+	reader, err := st.OpenReader(ctx, name)
+	if err != nil {
+		return store.Info{}, err
+	}
+	defer reader.Close()
+	return reader.Info(ctx)
+}
+
 // update is one step of an index towards its stream.
 type update struct {
 	pages
@@ -73,12 +83,18 @@ type update struct {
 
 // step follows a truncation, or else adds new events up to a number of rows.
 func (u *update) step(ctx context.Context, rows int) error {
+	if bucket := u.Bucket(progressBucket); bucket == nil || json.Unmarshal(bucket.Get(progressKey), &u.progress) != nil || u.Version != formatVersion {
+		return u.restart(ctx)
+	}
+	if offset, single := oneSegment(u.Position); single && offset > u.Head[0] {
+		// This spares Pravega's controller and a read at the head. What it misses, readOn's check finds.
+		if info, err := infoOf(ctx, u.store, u.name); err == nil && info.Head == u.Head[0] {
+			return u.readOn(ctx, rows)
+		}
+	}
 	head, err := headOf(ctx, u.store, u.name)
 	if err != nil {
 		return err
-	}
-	if bucket := u.Bucket(progressBucket); bucket == nil || json.Unmarshal(bucket.Get(progressKey), &u.progress) != nil || u.Version != formatVersion {
-		return u.restart(head)
 	}
 	if maps.Equal(head, u.Head) {
 		return u.readOn(ctx, rows)
@@ -86,7 +102,7 @@ func (u *update) step(ctx context.Context, rows int) error {
 	// Only in one segment does an offset say whether an event is gone.
 	offset, single := oneSegment(head)
 	if !single || offset < u.Head[0] || offset >= u.Position[0] {
-		return u.restart(head)
+		return u.restart(ctx)
 	}
 	skipped, done, err := u.dropBefore(offset)
 	if u.Skipped, u.worthSaving = u.Skipped-skipped, true; done {
@@ -95,7 +111,11 @@ func (u *update) step(ctx context.Context, rows int) error {
 	return err
 }
 
-func (u *update) restart(head store.Position) error {
+func (u *update) restart(ctx context.Context) error {
+	head, err := headOf(ctx, u.store, u.name)
+	if err != nil {
+		return err
+	}
 	u.progress, u.worthSaving = progress{Version: formatVersion, Head: head, Position: head}, true
 	return u.clear()
 }
@@ -115,7 +135,7 @@ func (u *update) readOn(ctx context.Context, rows int) error {
 	if verify {
 		last, err := reader.Next(ctx)
 		if err == nil && crc32.ChecksumIEEE(last) != u.LastSum || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, store.ErrCorrupt) {
-			return u.restart(u.Head)
+			return u.restart(ctx)
 		}
 		if err != nil {
 			return err
