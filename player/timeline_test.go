@@ -14,6 +14,7 @@ import (
 	"reel/internal/reeltest"
 	"reel/internal/reeltest/browser"
 	"reel/video"
+	"reel/video/fmp4"
 )
 
 func (v *viewer) awaitSpan(wanted func(time.Duration) bool) {
@@ -113,6 +114,19 @@ func TestBothCopiesOfARepeatedHourCanBeShownAndExported(t *testing.T) {
 	v.Keys("g")
 	v.Fill(`[aria-label="Time"]`, "02:30:00")
 	v.AwaitText("dialog", "was skipped")
+}
+
+func TestARangeWhoseTracksChangeIsDownloadedWhole(t *testing.T) {
+	v, silent := newViewer(t), past()
+	download := v.Downloads()
+	withSound := silent
+	withSound.Audio = &fmp4.Audio{Codec: fmp4.Opus, SampleRate: 48000, Channels: 2}
+	v.record("gate", silent, [2]int{0, 60})
+	v.record("gate", withSound, [2]int{60, 150})
+	v.watch("gate", "&paused&begin="+silent.Time(0).String()+"&end="+silent.Time(150).String())
+	v.Press("Download")
+	assert.Len(t, reeltest.Pictures(t, download("*080000Z.mp4")), 60)
+	assert.Len(t, reeltest.Pictures(t, download("*080002Z.mp4")), 90)
 }
 
 func TestARangeIsDownloadedOrKeptAsAClip(t *testing.T) {

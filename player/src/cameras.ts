@@ -43,9 +43,6 @@ export const isClip = (recording: Recording) => recording.stream.startsWith("cli
 
 export const streamPath = ({ scope, stream }: Pick<Recording, "scope" | "stream">) => path`/scopes/${scope}/streams/${stream}`;
 
-export const exportUrl = (recording: Pick<Recording, "scope" | "stream">, { begin, end }: Range) =>
-  `${streamPath(recording)}/export.mp4?begin=${rfc3339(begin)}&end=${rfc3339(end)}`;
-
 /** From the first picture to the last, or undefined if there is none. */
 export function extentOf({ begin, end, live }: Recording): Range | undefined {
   return begin && end ? { begin: Date.parse(begin), end: Math.max(Date.parse(end), live ? serverNow() : 0) } : undefined;

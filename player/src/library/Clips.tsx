@@ -1,7 +1,8 @@
 import { Bookmark, Download, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api, explain, path } from "../api";
-import { exportUrl, isClip, useCameras } from "../cameras";
+import { isClip, useCameras } from "../cameras";
+import { download } from "../download";
 import { lengthText, momentText, sizeText } from "../time/format";
 import { Button, Dialog, Empty, IconButton, Notice, Page } from "../ui";
 import { useLoad } from "../useLoad";
@@ -31,9 +32,10 @@ export function Clips() {
   const copies = cameras.value?.filter(isClip);
   const clips = useLoad(async (signal) => copies && loadClips([...new Set(copies.map(({ scope }) => scope))], signal), [copies?.map(({ name }) => name)]);
   const [doomed, setDoomed] = useState<Clip>();
+  const [refusal, setRefusal] = useState("");
   return (
     <Page title="Clips">
-      <Notice>{cameras.error ?? clips.error}</Notice>
+      <Notice>{cameras.error ?? clips.error ?? refusal}</Notice>
       {clips.value?.length === 0 && (
         <Empty icon={Bookmark} title="There are no clips yet">
           Select a range on a recording's timeline and keep it. Retention leaves clips alone.
@@ -43,12 +45,13 @@ export function Clips() {
         {clips.value?.map((clip) => {
           const copy = copies?.find(({ scope, stream }) => scope === clip.scope && stream === clip.recording);
           const range = { begin: Date.parse(clip.begin), end: Date.parse(clip.end) };
-          const lines = [`${clip.scope}/${clip.stream} · ${momentText(range.begin)}`, `${lengthText(range.end - range.begin)} · ${sizeText(clip.bytes)}`];
+          const damaged = Number.isNaN(range.end - range.begin);
+          const lines = damaged
+            ? [`${clip.scope}/${clip.stream}`, "Damaged"]
+            : [`${clip.scope}/${clip.stream} · ${momentText(range.begin)}`, `${lengthText(range.end - range.begin)} · ${sizeText(clip.bytes)}`];
           const aside = copy && (
             <>
-              <a class="button icon quiet" href={exportUrl(copy, range)} download aria-label={`Download ${clip.name}`} title="Download">
-                <Download size={18} />
-              </a>
+              {!damaged && <IconButton label={`Download ${clip.name}`} icon={Download} onClick={() => download(copy, range).then(() => "", explain).then(setRefusal)} />}
               <IconButton label={`Delete ${clip.name}`} icon={Trash2} onClick={() => setDoomed(clip)} />
             </>
           );

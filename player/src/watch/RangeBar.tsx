@@ -1,7 +1,8 @@
 import { Bookmark, Download, X } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api, explain, path } from "../api";
-import { type Camera, exportUrl, extentOf, loadGaps } from "../cameras";
+import { type Camera, extentOf, loadGaps } from "../cameras";
+import { download } from "../download";
 import { lengthText, momentText, type Range, rfc3339 } from "../time/format";
 import { Button, Dialog, Field, IconButton, Notice } from "../ui";
 import { useLoad } from "../useLoad";
@@ -31,6 +32,10 @@ export function RangeBar({ session: { transport, selection } }: { session: Sessi
     selection.value = undefined;
     transport.remark.value = { text: `Kept as the clip ${name}` };
   };
+  const save = async () => {
+    const text = await download(camera, range).then((files) => files > 1 && `The format changes in this range, so it comes as ${files} files`, explain);
+    if (text) transport.remark.value = { text };
+  };
   return (
     <div class="range-bar">
       <p>
@@ -43,10 +48,9 @@ export function RangeBar({ session: { transport, selection } }: { session: Sessi
           {momentText(range.begin)} – {momentText(range.end)}
         </span>
       </p>
-      <a class="button primary" href={empty ? undefined : exportUrl(camera, range)} aria-disabled={empty} download>
-        <Download size={16} />
+      <Button kind="primary" icon={Download} disabled={empty} onClick={save}>
         Download
-      </a>
+      </Button>
       <Button icon={Bookmark} disabled={empty} onClick={() => setNaming(true)}>
         Keep as clip
       </Button>
