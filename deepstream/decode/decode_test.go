@@ -47,7 +47,9 @@ func TestPicturesAreThoseOfFFmpegWithTheirTimes(t *testing.T) {
 			}
 			decoder := Decoder{Threads: 2}
 			defer decoder.Close()
-			for _, sample := range samplesOf(t, clip) {
+			st := reeltest.Folder(t)
+			require.NoError(t, detecttest.Import(t.Context(), st, st.Name("gate"), clip, detecttest.Epoch))
+			for _, sample := range samplesOf(t, st) {
 				require.NoError(t, decoder.Decode(sample, compare))
 			}
 			require.NoError(t, decoder.Drain(compare))
@@ -56,9 +58,19 @@ func TestPicturesAreThoseOfFFmpegWithTheirTimes(t *testing.T) {
 	}
 }
 
-func samplesOf(t *testing.T, clip string) (all []Sample) {
-	st := reeltest.Folder(t)
-	require.NoError(t, detecttest.Import(t.Context(), st, st.Name("gate"), clip, detecttest.Epoch))
+func TestAPictureThatIsSpreadOverFramesIsOneSample(t *testing.T) {
+	st, footage := reeltest.Folder(t), reeltest.Footage{Epoch: detecttest.Epoch, FrameBytes: video.MaxPayloadSize + 1000}
+	require.NoError(t, footage.Record(t.Context(), st, st.Name("gate"), [2]int{0, 2}))
+	samples := samplesOf(t, st)
+	require.Len(t, samples, 2)
+	for number, sample := range samples {
+		require.Equal(t, footage.Time(number), sample.Time)
+		require.Greater(t, len(sample.Data), video.MaxPayloadSize)
+		require.Less(t, sample.Size, 1<<20, "filler does not count")
+	}
+}
+
+func samplesOf(t *testing.T, st reeltest.Store) (all []Sample) {
 	reader, err := video.OpenReader(t.Context(), st, st.Name("gate"))
 	require.NoError(t, err)
 	defer reader.Close()

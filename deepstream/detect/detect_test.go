@@ -218,7 +218,7 @@ func TestFragmentsOfManyPicturesFromGStreamerGiveEachItsTime(t *testing.T) {
 	t.Parallel()
 	st := reeltest.Folder(t)
 	launch, err := gsttest.Command(st.Env, "gst-launch-1.0", strings.Fields("filesrc location="+yard{seconds: 4, walks: "1", encoder: h264 + " -bf 0"}.clip(t)+
-		" ! qtdemux ! timestampcvt input-timestamp-mode=start-at-fixed-time start-utc="+epoch.String()+
+		" ! qtdemux ! h264parse ! timestampcvt input-timestamp-mode=start-at-fixed-time start-utc="+epoch.String()+
 		" ! mp4mux streamable=true fragment-duration=700 ! fragmp4pay ! pravegasink stream=yard/gate sync=false")...)
 	require.NoError(t, err)
 	reeltest.Output(t, launch)
