@@ -45,6 +45,7 @@ func capacity(t *testing.T) {
 }
 
 // holds wants the cameras' full rate stored, with no loss logged and no session renewed.
+// On a full core a backlog could be growing, which a short run would not show.
 func (s scene) holds(t *testing.T, peer, cameras, core int) (held bool) {
 	t.Run("", func(t *testing.T) {
 		syscall.Sync()
@@ -59,11 +60,12 @@ func (s scene) holds(t *testing.T, peer, cameras, core int) (held bool) {
 		p := starters[peer](t, j)
 		pin(t, p.Process.Process.Pid, fmt.Sprint(core))
 		time.Sleep(2 * warmUp)
-		output, errors, before := len(p.Stdout()), len(p.Stderr()), sessions()
+		before := sessions()
 		c := s.measure(t, p, cameras)
-		lost := len(losses.FindAllString(p.Stdout()[output:]+p.Stderr()[errors:], -1)) + sessions() - before
-		held = c.stored >= 0.99 && lost == 0
-		fmt.Printf("%s, %d cameras: %.0f%% of the core, %.1f%% stored, %d losses\n", p.name, cameras, c.cpu*float64(cameras)/10, 100*c.stored, lost)
+		lost := len(losses.FindAllString(p.Stdout()+p.Stderr(), -1)) + sessions() - before
+		percent := c.cpu * float64(cameras) / 10
+		held = c.stored >= 0.99 && lost == 0 && percent < 95
+		fmt.Printf("%s, %d cameras: %.0f%% of the core, %.1f%% stored, %d losses\n", p.name, cameras, percent, 100*c.stored, lost)
 	})
 	return held
 }

@@ -14,7 +14,7 @@ type part = testing.InternalTest
 func main() {
 	reeltest.Benchmark(
 		part{Name: "Recording", F: recording}, part{Name: "Shapes", F: shapes}, part{Name: "Capacity", F: capacity},
-		part{Name: "Kill", F: kill}, part{Name: "Resume", F: resume}, part{Name: "FirstByte", F: firstByte},
+		part{Name: "Kill", F: kill}, part{Name: "Resume", F: resume}, part{Name: "Export", F: export},
 		part{Name: "Serving", F: serving}, part{Name: "Latency", F: latency}, part{Name: "Summary", F: summary},
 	)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -28,8 +29,10 @@ type peer struct {
 // job is what both peers are asked to do.
 type job struct {
 	cameras []string
-	// live has MediaMTX keep HLS ready for every camera, as Reel always does.
+	// live has MediaMTX keep HLS ready for every camera. Reel needs no such mode: it serves what it has stored.
 	live bool
+	// settings are further ones for MediaMTX.
+	settings map[string]any
 	// public has Reel ask for no token, as MediaMTX never does.
 	public bool
 }
@@ -105,10 +108,12 @@ func startMediaMTX(t *testing.T, j job, folder string) peer {
 	for n, url := range j.cameras {
 		paths[fmt.Sprint("cam", n)] = map[string]any{"source": url}
 	}
-	command, err := reeltest.MediaMTX(folder, map[string]any{
+	settings := map[string]any{
 		"logLevel": "warn", "hls": j.live, "hlsAddress": hls, "hlsAlwaysRemux": true, "playback": true, "playbackAddress": playback,
 		"paths": paths, "pathDefaults": map[string]any{"rtspTransport": "tcp", "record": true, "recordDeleteAfter": "0s"},
-	})
+	}
+	maps.Copy(settings, j.settings)
+	command, err := reeltest.MediaMTX(folder, settings)
 	require.NoError(t, err)
 	return peer{
 		Process: reeltest.Start(t, command), name: "MediaMTX", folder: filepath.Join(folder, "recordings"),

@@ -15,38 +15,52 @@ import (
 )
 
 const (
-	watchedCameras = 4
-	segmentLength  = 2 * time.Second
+	watchedCameras, bytesPerSecond = 4, 500_000
+	segmentLength                  = 2 * time.Second
 	// Whole segments fit a measurement, so that it does not depend on its phase.
-	measureFor   = 3 * segmentLength
-	exportRounds = 21
+	measureFor = 3 * segmentLength
 )
 
-// serving records 1080p at 4 Mbit/s, has it watched live, and then exports the first minute.
+// crowd is some live viewers of 1080p at 4 Mbit/s.
+type crowd struct {
+	how             string
+	viewers, rounds int
+	lowLatency      bool
+	// settings are MediaMTX's.
+	settings map[string]any
+	target   float64
+}
+
 func serving(t *testing.T) {
-	camera := simulate(t, simulator.Config{KeyFrameIntervalMax: 60, TargetRateKilobytesPerSec: 500})
-	peers := startWatchable(t, job{cameras: cameraURLs(camera.URL(), "width=1920&height=1080", watchedCameras)})
-	began := time.Now()
+	for _, c := range []crowd{
+		{"LL-HLS", 200, 5, true, nil, 2},
+		{"LL-HLS, with parts of 0.4 s in both", 200, 3, true, map[string]any{"hlsPartDuration": "400ms"}, 2},
+		{"whole segments", 200, 3, false, map[string]any{"hlsVariant": "fmp4"}, 2},
+		{"LL-HLS", 1000, 1, true, nil, 0},
+		{"LL-HLS", 1, 1, true, nil, 0},
+	} {
+		t.Run(fmt.Sprint(c.viewers, " ", c.how), c.compare)
+	}
+}
+
+func (c crowd) compare(t *testing.T) {
+	camera := simulate(t, simulator.Config{KeyFrameIntervalMax: 60, TargetRateKilobytesPerSec: bytesPerSecond / 1000})
+	peers := startWatchable(t, job{cameras: cameraURLs(camera.URL(), "width=1920&height=1080", min(c.viewers, watchedCameras)), settings: c.settings})
 	idle := idleCost(t, peers)
-	for _, crowd := range []struct {
-		viewers, rounds int
-		lowLatency      bool
-		target          float64
-	}{{200, 5, true, 2}, {200, 5, false, 2}, {1000, 1, true, 0}, {1, 1, true, 0}} {
-		var costs, memory samples
-		for range crowd.rounds {
-			for i, p := range peers {
-				cpu, bytes := watched(t, p, crowd.viewers, crowd.lowLatency)
-				costs.add(i, (cpu-idle[i]).Seconds()/(bytes/1e9))
-				memory.add(i, float64(p.usage(t).ResidentBytes)/1e6)
+	var costs, memory samples
+	for range c.rounds {
+		for i, p := range peers {
+			cpu, bytes := watched(t, p, c.viewers, c.lowLatency)
+			costs.add(i, (cpu-idle[i]).Seconds()/(bytes/1e9))
+			memory.add(i, float64(p.usage(t).ResidentBytes)/1e6)
+			if share := bytes / measureFor.Seconds() / bytesPerSecond / float64(c.viewers); share < 0.9 {
+				fmt.Printf("%s's viewers got only %.0f%% of the video\n", p.name, 100*share)
 			}
 		}
-		fmt.Printf("Rounds: Reel %.2f, MediaMTX %.2f\n", costs[0], costs[1])
-		mode := map[bool]string{true: "LL-HLS", false: "whole segments"}[crowd.lowLatency]
-		less(fmt.Sprintf("%d viewers, %s: CPU seconds per GB", crowd.viewers, mode), costs.medians(), crowd.target)
-		less("The same: resident MB", memory.medians(), 0)
 	}
-	exportRate(t, peers, began)
+	fmt.Printf("Rounds: Reel %.2f, MediaMTX %.2f\n", costs[0], costs[1])
+	less(fmt.Sprintf("Viewers: %d, %s: CPU seconds per GB", c.viewers, c.how), costs.medians(), c.target)
+	less("The same: resident MB", memory.medians(), 0)
 }
 
 // idleCost is that of recording, and of keeping the cameras' playlists ready.
@@ -83,21 +97,4 @@ func watched(t *testing.T, p peer, viewers int, lowLatency bool) (cpu time.Durat
 	stop()
 	require.NoError(t, group.Wait())
 	return cpu, bytes
-}
-
-// exportRate starts at the start of MediaMTX's file, where it is at its best.
-func exportRate(t *testing.T, peers [2]peer, begin time.Time) {
-	for _, format := range []string{"mp4", "fmp4"} {
-		var rates samples
-		for range exportRounds {
-			for i, p := range peers {
-				client := reeltest.NewDownloader(p.token)
-				size, took := client.Timed(t, p.export(format, begin, time.Minute))
-				require.Greater(t, size, int64(29e6))
-				rates.add(i, float64(size)/1e6/took.Seconds())
-				client.CloseIdleConnections()
-			}
-		}
-		more("Export of a minute as "+format+": MB/s", rates.medians(), 2)
-	}
 }

@@ -75,6 +75,18 @@ func (v *viewer) media(list *playlist.Media) (uris []string) {
 	return uris
 }
 
+// nextPart also asks for old segments to be left out, where the server offers that.
+func nextPart(list *playlist.Media) string {
+	sequence, skip := list.MediaSequence+len(list.Segments), ""
+	if list.Skip != nil {
+		sequence += list.Skip.SkippedSegments
+	}
+	if list.ServerControl.CanSkipUntil != nil {
+		skip = "&_HLS_skip=YES"
+	}
+	return fmt.Sprintf("_HLS_msn=%d&_HLS_part=%d%s", sequence, len(list.Parts), skip)
+}
+
 func (v *viewer) watch(ctx context.Context) error {
 	defer v.CloseIdleConnections()
 	time.Sleep(rand.N(segmentLength))
@@ -94,7 +106,7 @@ func (v *viewer) watch(ctx context.Context) error {
 			}
 		}
 		if last = uris[len(uris)-1]; v.lowLatency {
-			directives = fmt.Sprintf("_HLS_msn=%d&_HLS_part=%d", list.MediaSequence+len(list.Segments), len(list.Parts))
+			directives = nextPart(list)
 		} else {
 			time.Sleep(segmentLength)
 		}

@@ -39,7 +39,10 @@ var operations = []struct {
 	{"A day's playlist", func(a *archive, t *testing.T, at index.Time) time.Duration {
 		return a.get(t, a.playlist(at, 24*time.Hour))
 	}},
-	{"The live playlist", func(a *archive, t *testing.T, _ index.Time) time.Duration { return a.get(t, a.base("")+"live.m3u8") }},
+	{"The live playlist, for its first viewer", func(a *archive, t *testing.T, _ index.Time) time.Duration {
+		a.restart(t)
+		return a.get(t, a.base("")+"live.m3u8")
+	}},
 	{"The whole timeline", func(a *archive, t *testing.T, _ index.Time) time.Duration {
 		return a.get(t, fmt.Sprintf("%stimeline?begin=%s&end=%s", a.base("/api/v1"), a.whole.Begin, a.whole.End))
 	}},

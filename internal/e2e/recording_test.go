@@ -79,7 +79,7 @@ func finishedPlaylist(t *testing.T, appliance *reeltest.Appliance, st reeltest.S
 	return appliance.URL + path
 }
 
-// How little a kill loses is a matter of time, so bench/record measures that.
+// How little a kill loses is a matter of time, so bench/mediamtx measures that.
 func TestKilledRecorderLeavesAllItStoredPlayable(t *testing.T) {
 	reeltest.OnBothStores(t, func(t *testing.T, st reeltest.Store) {
 		camera, name := startCamera(t, simulator.Config{}), st.Name("gate").String()

@@ -63,13 +63,19 @@ func mediaMTXsHour(t *testing.T) (folder string) {
 	return folder
 }
 
-// firstByte asks for a minute from the middle of an hour, on a warm cache.
-func firstByte(t *testing.T) {
+// export takes minutes out of an hour, on a warm cache.
+func export(t *testing.T) {
 	peers := [2]peer{startReel(t, job{}, reelsHour(t)), startMediaMTX(t, job{}, mediaMTXsHour(t))}
 	reeltest.Eventually(t, "MediaMTX", func() bool {
 		_, err := reeltest.NewDownloader("").Copy(io.Discard, peers[1].export("mp4", hourBegins, time.Second))
 		return err == nil
 	})
+	firstByte(t, peers)
+	exportRate(t, peers)
+}
+
+// firstByte asks for minutes from the middle.
+func firstByte(t *testing.T, peers [2]peer) {
 	for _, format := range []string{"mp4", "fmp4"} {
 		var waits samples
 		for minute := 25; minute <= 35; minute++ {
@@ -82,5 +88,22 @@ func firstByte(t *testing.T) {
 			}
 		}
 		less("First byte of a minute from mid-history as "+format+": ms", waits.medians(), 100)
+	}
+}
+
+// exportRate starts at the start of MediaMTX's file, where it is at its best.
+func exportRate(t *testing.T, peers [2]peer) {
+	for _, format := range []string{"mp4", "fmp4"} {
+		var rates samples
+		for range 21 {
+			for i, p := range peers {
+				client := reeltest.NewDownloader(p.token)
+				size, took := client.Timed(t, p.export(format, hourBegins, time.Minute))
+				require.Greater(t, size, int64(28e6))
+				rates.add(i, float64(size)/1e6/took.Seconds())
+				client.CloseIdleConnections()
+			}
+		}
+		more("Export of a minute as "+format+": MB/s", rates.medians(), 2)
 	}
 }
