@@ -18,7 +18,7 @@ import (
 func eventsOf(ctx context.Context, st store.Store, recording store.Name) (events store.Name, found bool, err error) {
 	events = event.StreamOf(recording)
 	tags, err := st.Tags(ctx, events)
-	if errors.Is(err, store.ErrNotFound) || events.Validate() != nil {
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrInvalid) { // its name may be too long
 		return events, false, nil
 	}
 	return events, slices.Contains(tags, event.Tag) && !slices.Contains(tags, video.Tag), err

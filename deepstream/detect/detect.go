@@ -127,7 +127,7 @@ func (d *Detector) Run(ctx context.Context) error {
 func (d *Detector) supervise(ctx context.Context, c *camera) error {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		started := time.Now()
-		err := c.run(ctx, func() { d.setFailure(c, nil) })
+		err := c.run(ctx, func() { _ = d.setFailure(c, nil) })
 		if ctx.Err() != nil {
 			if err != nil && !errors.Is(err, context.Canceled) {
 				c.logger.Warn("the next run will repeat the last moments", "error", err)

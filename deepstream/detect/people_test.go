@@ -32,10 +32,7 @@ func startExample(t *testing.T, server *reeltest.Appliance, camera string) {
 	require.NoError(t, detecttest.Variant(model, detecttest.Path(t, "detr"), detecttest.SmallPictures))
 	example, err := os.ReadFile(filepath.Join(reeltest.Root(), "examples", "detector.yaml"))
 	require.NoError(t, err)
-	library, err := detecttest.Runtime()
-	require.NoError(t, err)
-	server.Apply(t, strings.NewReplacer("onnx-community/rtdetr_r18vd", model, "name: detector", "name: detector\n  namespace: yard",
-		"# - {", "- {", "/opt/onnxruntime/lib/libonnxruntime.so.1", library).Replace(string(example)))
+	server.Apply(t, strings.NewReplacer("onnx-community/rtdetr_r18vd", model, "name: detector", "name: detector\n  namespace: yard").Replace(string(example)))
 	reeltest.Output(t, server.Command(t, "start", "-n", "yard", "pipeline/detector", "CAMERA="+camera))
 	server.AwaitState(t, "yard", "pipelines", "detector", "running")
 }
@@ -74,7 +71,7 @@ func TestPeopleInRealFootageGetBoxesAndSearchLeadsToThem(t *testing.T) {
 	require.NoError(t, err)
 	defer camera.Close()
 	st := reeltest.Folder(t)
-	st.Env = slices.Concat(st.Env, detecttest.Env(t), []string{"PATH=" + filepath.Join(reeltest.Root(), "bin")})
+	st.Env = slices.Concat(st.Env, detecttest.Env(t))
 	server := reeltest.Serve(t, st)
 	server.Record(t, "yard", "campus", camera.URL())
 	startExample(t, server, "campus")

@@ -12,10 +12,10 @@ import (
 )
 
 // picture is a noisy grey with bright patches.
-func picture(random *rand.Rand, grey int, patches ...image.Rectangle) Thumbnail {
+func picture(random *rand.Rand, patches ...image.Rectangle) Thumbnail {
 	plane := Plane{Width: 640, Height: 360, Stride: 640, Depth: 8, Data: make([]byte, 640*360)}
 	for i := range plane.Data {
-		plane.Data[i] = byte(grey + random.IntN(17) - 8)
+		plane.Data[i] = byte(120 + random.IntN(17) - 8)
 		for _, patch := range patches {
 			if image.Pt(i%640, i/640).In(patch) {
 				plane.Data[i] += 50
@@ -42,9 +42,9 @@ func TestNoisePassesButASmallFigureDoesNot(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	assert.Equal(t, []int{0, 15, 16}, looks(20, func(second int) Thumbnail {
 		if second == 15 {
-			return picture(random, 120, image.Rect(301, 100, 307, 116))
+			return picture(random, image.Rect(301, 100, 307, 116))
 		}
-		return picture(random, 120)
+		return picture(random)
 	}))
 }
 
@@ -55,11 +55,11 @@ func TestAClockIsSoonIgnoredButHidesNothing(t *testing.T) {
 		if second == 38 {
 			patches = append(patches, image.Rect(40, 12, 48, 30))
 		}
-		return picture(random, 120, patches...)
+		return picture(random, patches...)
 	}))
 }
 
 func TestALargeRestlessAreaIsAlwaysLookedAt(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	assert.Len(t, looks(10, func(second int) Thumbnail { return picture(random, 120, image.Rect(0, 0, 100*(second%2), 100)) }), 10)
+	assert.Len(t, looks(10, func(second int) Thumbnail { return picture(random, image.Rect(0, 0, 100*(second%2), 100)) }), 10)
 }

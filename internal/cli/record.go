@@ -3,8 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"time"
 
 	"reel/internal/diskguard"
@@ -104,12 +102,10 @@ func (c *recordCommand) Run(in *invocation) error {
 		config.Store, config.Logger, config.Room = st, in.logger, guard.Room
 		camera := recorder.New(config)
 		if c.HealthCheckEnabled {
-			listener, err := net.Listen("tcp", c.HealthCheckListen)
+			server, err := ServeHealth(c.HealthCheckListen, healthCheck(camera, seconds(c.HealthCheckIdleSeconds)))
 			if err != nil {
 				return err
 			}
-			server := &http.Server{Handler: healthCheck(camera, seconds(c.HealthCheckIdleSeconds)), ReadHeaderTimeout: 10 * time.Second}
-			go server.Serve(listener) //nolint:errcheck // it ends with Close
 			defer server.Close()
 		}
 		in.logger.Info("recording starts", "camera", config.Camera.String(), "stream", config.Stream.String())
@@ -117,17 +113,14 @@ func (c *recordCommand) Run(in *invocation) error {
 	})
 }
 
-func healthCheck(camera *recorder.Recorder, idleLimit time.Duration) http.Handler {
+func healthCheck(camera *recorder.Recorder, idleLimit time.Duration) func() error {
 	started := time.Now()
-	routes := http.NewServeMux()
-	routes.HandleFunc("GET /ishealthy", func(w http.ResponseWriter, _ *http.Request) {
+	return func() error {
 		status := camera.Status()
 		idle := min(time.Since(started), time.Since(status.LastStored))
 		if status.Frames == 0 || idle > idleLimit || status.State == recorder.StoreError {
-			http.Error(w, fmt.Sprintf("nothing stored for %.0f seconds: %s", idle.Seconds(), status.Reason), http.StatusInternalServerError)
-			return
+			return fmt.Errorf("nothing stored for %.0f seconds: %s", idle.Seconds(), status.Reason)
 		}
-		fmt.Fprint(w, "OK")
-	})
-	return routes
+		return nil
+	}
 }

@@ -9,8 +9,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,12 +50,10 @@ func Run(ctx context.Context, st store.Store, logger *slog.Logger, job cli.Detec
 	}
 	detector := detect.New(config)
 	if job.HealthCheckEnabled {
-		listener, err := net.Listen("tcp", job.HealthCheckListen)
+		server, err := cli.ServeHealth(job.HealthCheckListen, detector.Health)
 		if err != nil {
 			return err
 		}
-		server := &http.Server{Handler: healthCheck(detector), ReadHeaderTimeout: 10 * time.Second}
-		go server.Serve(listener) //nolint:errcheck // it ends with Close
 		defer server.Close()
 	}
 	if err := detector.Run(ctx); err != nil {
@@ -107,16 +103,4 @@ func installedRuntime() string {
 	// The library finds its own dependencies beside its real place.
 	path, _ := filepath.EvalSymlinks(filepath.Join(filepath.Dir(self), "..", "lib", onnx.Library))
 	return cmp.Or(path, onnx.Library)
-}
-
-func healthCheck(detector *detect.Detector) http.Handler {
-	routes := http.NewServeMux()
-	routes.HandleFunc("GET /ishealthy", func(w http.ResponseWriter, _ *http.Request) {
-		if err := detector.Health(); err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		fmt.Fprint(w, "OK")
-	})
-	return routes
 }
