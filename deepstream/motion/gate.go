@@ -79,7 +79,18 @@ func (g *Gate) Open(at index.Time, picture Thumbnail) bool {
 		return false
 	}
 	return len(changed) > fewCells || at.Sub(g.Time) >= restlessInterval ||
-		slices.ContainsFunc(changed, func(cell int) bool { return g.Unrest[cell] < restlessFrom })
+		slices.ContainsFunc(changed, func(cell int) bool { return !g.restless(cell) })
+}
+
+// restless goes by a cell's neighbours too, as each digit of a clock changes other cells of one patch.
+func (g *Gate) restless(cell int) bool {
+	row, column := cell/columns, cell%columns
+	for y := max(row-1, 0); y < min(row+2, rows); y++ {
+		if slices.Max(g.Unrest[y*columns:][max(column-1, 0):min(column+2, columns)]) >= restlessFrom {
+			return true
+		}
+	}
+	return false
 }
 
 func (g *Gate) changes(picture Thumbnail) (changed []int) {
