@@ -14,9 +14,8 @@ import (
 // Pravega's limits. A controller answers tags beyond them with an internal error.
 const maxTags, maxTagLength = 127, 255
 
-// How many streams are created at once. A controller indexes tags in 25 entries a scope, each
-// changed by compare-and-swap, and a creation that loses there three times sleeps for 10 s.
-const mostCreations, mostTaggedCreations = 32, 8
+// mostCreations at once keep a controller busy, and none of them waits there until it is given up on.
+const mostCreations = 64
 
 // CreateScope implements store.Catalog.
 func (s *Store) CreateScope(ctx context.Context, scope string) error {
@@ -49,7 +48,8 @@ func (s *Store) CreateStream(ctx context.Context, name store.Name, config store.
 		}
 		turns := s.creations
 		if len(config.Tags) > 0 {
-			turns = s.taggedCreations
+			// Each part is changed by compare-and-swap, and a creation that loses there three times sleeps for 10 s.
+			turns = s.taggedCreations[tagPart(name.Stream)]
 		}
 		if err := turns.Acquire(ctx, 1); err != nil {
 			return err

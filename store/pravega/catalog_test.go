@@ -1,12 +1,26 @@
 package pravega_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"reel/store"
 )
+
+// A controller lists tagged streams part by part.
+func TestStreamsAreInThePartsOfTheTagIndexThatWeExpect(t *testing.T) {
+	f := plainFixture(t)
+	for i := range 8 {
+		require.NoError(t, f.direct.CreateStream(f.ctx, store.Name{Scope: f.scope, Stream: fmt.Sprint("c", i)}, store.StreamConfig{Tags: []string{"video"}}))
+	}
+	parts, err := f.direct.TagParts(f.ctx, f.scope, "video")
+	require.NoError(t, err)
+	require.Len(t, parts, 8)
+	require.IsNonDecreasing(t, parts)
+	require.Less(t, parts[0], parts[7])
+}
 
 func TestTagsOfASealedStreamAreRefusedAndItCanStillBeDeleted(t *testing.T) {
 	f := plainFixture(t)

@@ -47,7 +47,8 @@ type Store struct {
 	controller *controller.Client
 	leases     *lease.Registry
 
-	creations, taggedCreations *semaphore.Weighted
+	creations       *semaphore.Weighted
+	taggedCreations [tagParts]*semaphore.Weighted
 
 	// byteStreams maps a store.Name to its one *segment.Segment, as last seen.
 	byteStreams sync.Map
@@ -84,10 +85,11 @@ func Open(_ context.Context, uri string, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{
-		cluster: cluster, controller: cluster.Controller, leases: lease.NewRegistry(cluster),
-		creations: semaphore.NewWeighted(mostCreations), taggedCreations: semaphore.NewWeighted(mostTaggedCreations),
-	}, nil
+	s := &Store{cluster: cluster, controller: cluster.Controller, leases: lease.NewRegistry(cluster), creations: semaphore.NewWeighted(mostCreations)}
+	for part := range s.taggedCreations {
+		s.taggedCreations[part] = semaphore.NewWeighted(1)
+	}
+	return s, nil
 }
 
 // Close implements store.Store.
