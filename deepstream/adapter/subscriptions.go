@@ -121,9 +121,8 @@ func (s *subscriptions) follow(name store.Name, from store.Position) {
 		if errors.Is(err, io.EOF) || s.ctx.Err() != nil {
 			return
 		}
-		var truncated *store.TruncatedError
 		awaited := from == nil && errors.Is(err, store.ErrNotFound)
-		if errors.Is(err, store.ErrNotFound) || errors.As(err, &truncated) {
+		if errors.Is(err, store.ErrNotFound) || store.IsTruncated(err) {
 			from = nil
 		}
 		if !awaited && (received || !reported) {

@@ -74,7 +74,7 @@ func (o *Output) resume(ctx context.Context, mark *Mark, from index.Time) (index
 func (r *replay) readTimes(ctx context.Context, tail int64) error {
 	for {
 		err := r.scanLastGroups(ctx, tail)
-		if truncated := (*store.TruncatedError)(nil); !errors.As(err, &truncated) {
+		if !store.IsTruncated(err) {
 			r.reordered = !slices.IsSorted(r.times)
 			slices.Sort(r.times)
 			r.times = slices.Compact(r.times)
@@ -183,7 +183,7 @@ func (r *replay) holdsTime(t index.Time) bool {
 func (r *replay) holdsFrame(ctx context.Context, buffer *Buffer) (bool, error) {
 	for {
 		frame, err := r.stored.Next(ctx)
-		if truncated := (*store.TruncatedError)(nil); errors.As(err, &truncated) {
+		if store.IsTruncated(err) {
 			// The output's own retention has taken the frame already.
 			r.stored.SkipTo(r.stored.Offset() + buffer.SourceEnd - buffer.SourceOffset)
 			return true, nil

@@ -62,7 +62,7 @@ type Playhead struct {
 func New(ctx context.Context, reader *video.Reader, mode EndMode, end index.Time, warn func(error)) (*Playhead, error) {
 	for {
 		offset, err := endOffset(ctx, reader, mode, end)
-		if !isTruncated(err) {
+		if !store.IsTruncated(err) {
 			return &Playhead{reader: reader, frames: reader.Frames(0, offset), end: offset, warn: warn}, err
 		}
 	}
@@ -102,7 +102,7 @@ func (p *Playhead) Next(ctx context.Context) (video.Frame, error) {
 	for {
 		frame, err := p.read(ctx)
 		switch {
-		case isTruncated(err):
+		case store.IsTruncated(err):
 			p.overtaken = p.placed
 		case errors.Is(err, video.ErrTornFrame):
 			p.warn(err)
@@ -158,11 +158,3 @@ func (p *Playhead) skipAhead(ctx context.Context) error {
 
 // Close gives the playhead's buffer back.
 func (p *Playhead) Close() { p.frames.Close() }
-
-func isTruncated(err error) bool {
-	if err == nil {
-		return false
-	}
-	var truncated *store.TruncatedError
-	return errors.As(err, &truncated)
-}
