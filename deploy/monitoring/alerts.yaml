@@ -82,6 +82,13 @@ groups:
     annotations:
       summary: "A node has stopped answering, and the others have its cameras"
 
+  - alert: ReelNoLeader
+    expr: max by (job) (reel_node_leader) == 0 unless on (job) max by (job) (reel_store_up) == 0
+    for: 2m
+    labels: {severity: critical}
+    annotations:
+      summary: "No node leads, so new cameras and those of a failed node are not taken up"
+
   - alert: ReelClockSkew
     expr: max by (job) (abs(reel_node_clock_offset_seconds)) > 0
     for: 5m

@@ -144,3 +144,18 @@ tests:
     exp_alerts:
     - exp_labels: {job: reel, severity: warning}
       exp_annotations: {summary: "The nodes' clocks differ by 30 s, which misdates video"}
+
+- name: the lead passes on, then lapses, and then the store is lost
+  interval: 1m
+  input_series:
+  - {series: 'reel_node_leader{job="reel",instance="a"}', values: 1 0x14}
+  - {series: 'reel_node_leader{job="reel",instance="b"}', values: 0 0 1 1 1 0x10}
+  - {series: 'reel_store_up{job="reel",instance="b"}', values: 1x9 0x5}
+  alert_rule_test:
+  - {alertname: ReelNoLeader, eval_time: 4m}
+  - alertname: ReelNoLeader
+    eval_time: 8m
+    exp_alerts:
+    - exp_labels: {job: reel, severity: critical}
+      exp_annotations: {summary: "No node leads, so new cameras and those of a failed node are not taken up"}
+  - {alertname: ReelNoLeader, eval_time: 12m}
