@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -61,7 +62,8 @@ func (m *machine) follow(section string) {
 		case "systemctl start reel":
 			m.start()
 		default:
-			reeltest.Output(m, exec.Command("sh", "-c", strings.ReplaceAll(line, " /", " "+m.root+"/")))
+			here := strings.NewReplacer(" /", " "+m.root+"/", "reel:reel", strconv.Itoa(os.Getuid()))
+			reeltest.Output(m, exec.Command("sh", "-c", here.Replace(line)))
 		}
 	}
 }
@@ -87,7 +89,9 @@ func TestBackupAndRestore(t *testing.T) {
 		video = m.reel("dump", "--raw", "yard/gate")
 		return video != ""
 	})
+	require.NoError(t, os.MkdirAll(m.path("var/lib/reel/event-index"), 0o700))
 	m.follow("Back up the settings")
+	assert.NotRegexp(t, "event-index|/store/", reeltest.Output(t, exec.Command("tar", "-tf", m.path("mnt/backup/reel-settings.tar.gz"))))
 	m.follow("Back up the video")
 
 	m.installAfresh()

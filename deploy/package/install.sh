@@ -13,6 +13,9 @@ unit=$root/lib/systemd/system/reel.service
 is_system_wide() { [[ $PREFIX == /usr || $PREFIX == /usr/local ]]; }
 manages_systemd() { is_system_wide && [[ -z $DESTDIR && -d /run/systemd/system ]]; }
 
+# ~/.local/share/reel is where a user's video and key are.
+manual=$root/share/$(is_system_wide && echo reel || echo doc/reel)
+
 # Calls its argument with each file's mode, source and destination.
 each_file() {
   local name
@@ -38,9 +41,9 @@ plugin_link() {
 
 install_reel() {
   each_file put
-  rm -rf "$root"/share/reel/{docs,examples,deploy}
-  mkdir -p "$root/share/reel"
-  find ./*.md LICENSE docs examples deploy/monitoring -type f ! -name '*.go' -exec cp --parents --no-preserve=mode -t "$root/share/reel" {} +
+  rm -rf "$manual"/{docs,examples,deploy}
+  mkdir -p "$manual"
+  find ./*.md LICENSE docs examples deploy/monitoring -type f ! -name '*.go' -exec cp --parents --no-preserve=mode -t "$manual" {} +
   if [[ $link ]]; then
     mkdir -p "$(dirname "$link")"
     ln -sfr "$root/lib/reel/libgstpravega.so" "$link"
@@ -63,10 +66,11 @@ uninstall_reel() {
   # The link may have passed to another installation since.
   if [[ $link -ef $root/lib/reel/libgstpravega.so ]]; then rm "$link"; fi
   each_file take
-  rm -rf "$unit" "$root"/share/reel/{docs,examples,deploy,*.md,LICENSE}
-  for folder in "$root"/{lib,share}/reel; do
+  rm -rf "$unit" "$manual"/{docs,examples,deploy,*.md,LICENSE}
+  for folder in "$root/lib/reel" "$manual"; do
     [[ ! -d $folder ]] || rmdir --ignore-fail-on-non-empty "$folder"
   done
+  if manages_systemd; then systemctl daemon-reload; fi
 }
 
 link=$(plugin_link)

@@ -31,6 +31,7 @@ func TestInstalling(t *testing.T) {
 		return
 	}
 	require.Equal(t, 1, os.Getpid(), "%s must not be set by hand", isolatedVariable)
+	restoring := restoreFromAnotherMachine(t)
 	isolate(t)
 	// A clone at the checkout's own path is built from the same cache entries.
 	sh(t, `cd "$SCRATCH"; git init -q --bare origin; git --git-dir origin --work-tree "$CHECKOUT" add --all
@@ -46,12 +47,13 @@ func TestInstalling(t *testing.T) {
 	})
 	t.Run("Tarball", func(t *testing.T) {
 		assert.Contains(t, sh(t, `tar -xzf dist/*.tar.gz; PREFIX=$HOME/.local reel-*/install.sh; gst-inspect-1.0 pravega`), "/.local/share/gstreamer-1.0/plugins/")
+		assert.NoDirExists(t, os.Getenv("HOME")+"/.local/share/reel", "that folder is for the user's video")
 		assert.Empty(t, sh(t, `PREFIX=$HOME/.local reel-*/install.sh uninstall; find "$HOME/.local" ! -type d; rm -r reel-*`))
 	})
 	t.Run("Deb", func(t *testing.T) {
 		sh(t, `dpkg -i dist/*.deb >&2; dpkg --verify reel; test -L /etc/systemd/system/multi-user.target.wants/reel.service`)
 		checkInstallation(t, "/usr")
-		checkService(t)
+		checkService(t, restoring)
 	})
 }
 
@@ -133,8 +135,15 @@ func startService(t *testing.T) *reeltest.Process {
 	return service
 }
 
-func checkService(t *testing.T) {
-	sh(t, `printf '%s\n' REEL_LISTEN=127.0.0.1:0 'REEL_RTSP_LISTEN="off"' >>/etc/reel/reel.env; useradd --groups reel member; useradd stranger`)
+// restoreFromAnotherMachine is the manual's script for a backup in which the user reel has another number.
+func restoreFromAnotherMachine(t *testing.T) string {
+	script := "systemctl() { :; }; mkdir /mnt/backup\n" + reeltest.ManualExample(t, "backup.md", "Back up the video") +
+		"chown -R 4321:4321 /mnt/backup\n" + reeltest.ManualExample(t, "backup.md", "Restore the video")
+	return strings.ReplaceAll(script, "/mnt/", "$SCRATCH/")
+}
+
+func checkService(t *testing.T, restoring string) {
+	sh(t, `printf '%s\n' REEL_LISTEN=127.0.0.1:0 'REEL_RTSP_LISTEN="off"' >>/etc/reel/reel.env; useradd --groups reel --create-home --home-dir $SCRATCH/member member; useradd stranger`)
 	service := startService(t)
 	require.NoError(t, os.WriteFile("gate.yaml", []byte(reeltest.CameraManifest("yard", "gate", startCamera(t, simulator.Config{}))), 0o600))
 	awaitRecording := func() {
@@ -153,6 +162,14 @@ func checkService(t *testing.T) {
 	sh(t, as("member")+`bash -ec 'eval "$(reel env)"; export GST_REGISTRY=/dev/null GST_REGISTRY_FORK=no GST_PLUGIN_SYSTEM_PATH=
 		gst-launch-1.0 -q pravegasrc stream=yard/gate end-mode=latest ! pravegasink stream=dock/copy sync=false'`)
 	sh(t, as("reel")+"sh -ec 'reel check dock/copy; reel rm dock/ramp dock/copy'")
+	const message = `{"@timestamp": "2001-02-03T04:00:00Z", "sensor": {"id": "gate"}, "object": {"id": "7", "person": {},` +
+		`"bbox": {"topleftx": 1, "toplefty": 2, "bottomrightx": 30, "bottomrighty": 40}}}`
+	sh(t, `eval "$(reel env)"; printf '%s\n' 'load|./libnvds_pravega_proto.so' 'connect|file:///var/lib/reel/store|-' 'send|yard/gate-events|`+message+`' | ./test-broker`)
+	for _, user := range []string{"root", "member", "reel"} {
+		assert.Contains(t, sh(t, as(user)+"env XDG_DATA_HOME=$SCRATCH/none XDG_CACHE_HOME=$SCRATCH/member/"+user+" reel events yard/gate"), "person", user)
+	}
+	assert.Empty(t, sh(t, "find /var/lib/reel ! -user reel ! -group reel -o ! -user reel ! -perm -g=rw"))
+
 	for _, user := range []string{"member", "stranger"} {
 		assert.Contains(t, sh(t, "! "+as(user)+"reel sign-in 2>&1"), "use sudo")
 	}
@@ -163,6 +180,7 @@ func checkService(t *testing.T) {
 	require.NotEmpty(t, video)
 	sh(t, "dpkg -i dist/*.deb; grep REEL_LISTEN=127 /etc/reel/reel.env")
 	service.Stop(t)
+	sh(t, restoring)
 	service = startService(t)
 	awaitRecording()
 	service.Stop(t)

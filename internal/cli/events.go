@@ -66,10 +66,10 @@ func (f queryFlags) values() url.Values {
 
 func (f queryFlags) remote() remoteFlags { return remoteFlags{f.Server, f.stateFlags} }
 
-// withLibrary shares its indexes with a server that has the same state folder.
+// withLibrary shares its indexes with a server that has the same state folder and user.
 func (f queryFlags) withLibrary(in *invocation, values url.Values, use func(*search.Library, search.Query) error) error {
 	query, queryErr := search.ParseQuery(values)
-	folder, folderErr := f.folder()
+	folder, folderErr := f.ownFolder()
 	uri, uriErr := in.storeURI()
 	if err := cmp.Or(queryErr, folderErr, uriErr); err != nil {
 		return err

@@ -49,6 +49,18 @@ func joinService(command, storeURI string) (joined bool, err error) {
 	return err == nil, err
 }
 
+// ownFolder is for files that can be made again. It is the state folder unless that is another
+// user's, such as the service's, who could not open what root left there.
+func (f stateFlags) ownFolder() (string, error) {
+	folder, err := f.folder()
+	var state syscall.Stat_t
+	if err != nil || syscall.Stat(folder, &state) != nil || int(state.Uid) == os.Geteuid() {
+		return folder, err
+	}
+	cache, err := os.UserCacheDir()
+	return filepath.Join(cache, "reel"), err
+}
+
 func hasOwnData() bool {
 	folder, err := dataDirectory()
 	return err == nil && exists(folder)
