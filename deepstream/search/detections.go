@@ -25,7 +25,7 @@ type Detection struct {
 	Confidence *float64   `json:"confidence,omitempty"`
 	Kind       event.Kind `json:"kind"`
 	Box        event.Box  `json:"box"`
-	// Frame is absent if the event does not give it.
+	// Frame is absent if the event does not give it, and it is that of the camera's recording.
 	Frame event.Size `json:"frame,omitzero"`
 	// Until is when a still object's stay ends, as far as is known.
 	Until index.Time `json:"until,omitzero"`
@@ -44,9 +44,9 @@ func (r *row) detection(camera, stream, object, class string) Detection {
 
 // detection is a span's best. An object that came to rest before the query's range is dated to its start.
 func (s *scanner) detection(found *span) Detection {
-	d := found.best.detection(s.camera, s.stream, string(found.object), string(found.class))
+	d := found.best.detection(s.camera, s.source.stream.Stream, string(found.object), string(found.class))
 	d.Time = max(d.Time, s.query.Begin)
-	return d
+	return s.source.framed(d, s.recorded)
 }
 
 // Detections is every matching detection, the earliest first.

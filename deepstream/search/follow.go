@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"reel/deepstream/event"
 	"reel/store"
@@ -23,26 +26,48 @@ func (l *Library) Tails(ctx context.Context, scope string, q Query) (Positions, 
 	if errors.Is(err, store.ErrNotFound) && len(q.Streams) == 0 { // the scope may come later
 		err = nil
 	}
-	tails := Positions{}
-	for i := 0; i < len(sources) && err == nil; i++ {
-		_, tails[sources[i].stream.Stream], err = l.extent(ctx, sources[i].stream)
+	if err != nil {
+		return nil, err
 	}
-	return tails, err
+	tails := Positions{}
+	var mutex sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(16)
+	for _, source := range sources {
+		group.Go(func() error {
+			tail, err := l.tailOf(ctx, source.stream)
+			if errors.Is(err, store.ErrNotFound) { // deleted since the listing
+				return nil
+			}
+			mutex.Lock()
+			defer mutex.Unlock()
+			tails[source.stream.Stream] = tail
+			return err
+		})
+	}
+	return tails, group.Wait()
 }
 
-func (l *Library) extent(ctx context.Context, name store.Name) (head, tail store.Position, err error) {
-	if head, err = headOf(ctx, l.Store, name); err != nil {
-		return nil, nil, err
+func (l *Library) tailOf(ctx context.Context, name store.Name) (tail store.Position, err error) {
+	// A sealed segment has successors if the stream has scaled.
+	if first, found, err := l.firstSegment(ctx, name); err != nil || found && !first.Sealed {
+		return store.Position{0: first.Tail}, err
 	}
-	if _, single := oneSegment(head); !single { // only reading finds the ends of several segments
-		err = l.withIndex(ctx, name, time.Time{}, func(u *update) error {
-			tail = u.Position
-			return nil
-		})
-		return head, tail, err
+	// Only reading finds the ends of several segments.
+	err = l.withIndex(ctx, name, time.Time{}, func(u *update) error {
+		tail = u.Position
+		return nil
+	})
+	return tail, err
+}
+
+// firstSegment is the extent of a stream that began with one segment, while its head is in that.
+func (l *Library) firstSegment(ctx context.Context, name store.Name) (info store.Info, found bool, err error) {
+	head, err := headOf(ctx, l.Store, name)
+	if _, found = oneSegment(head); found {
+		info, err = infoOf(ctx, l.Store, name)
 	}
-	info, err := infoOf(ctx, l.Store, name)
-	return head, store.Position{0: info.Tail}, err
+	return info, found, err
 }
 
 // Arrival is one event of a feed.
@@ -105,12 +130,8 @@ type follower struct {
 
 // run reads until the stream fails it, and leaves the position to try again from.
 func (f *follower) run(ctx context.Context) {
-	head, tail, err := f.extent(ctx, f.stream)
-	if err != nil {
+	if f.checkPosition(ctx) != nil {
 		return
-	}
-	if offset, single := oneSegment(f.position); single && (offset < head[0] || offset > tail[0]) {
-		f.position = nil
 	}
 	reader, err := f.Store.OpenEventReader(ctx, f.stream, store.EventReadOptions{From: f.position, Follow: true})
 	if err != nil {
@@ -134,14 +155,40 @@ func (f *follower) run(ctx context.Context) {
 	}
 }
 
+// checkPosition drops a position that truncation has passed, or that was in an earlier stream of the name.
+func (f *follower) checkPosition(ctx context.Context) error {
+	offset, single := oneSegment(f.position)
+	if !single {
+		return nil
+	}
+	first, found, err := f.firstSegment(ctx, f.stream)
+	if errors.Is(err, store.ErrNotFound) || err == nil && (!found || offset < first.Head || offset > first.Tail) {
+		f.position = nil
+	}
+	return err
+}
+
+// outwait waits until damage at the position is no longer in the stream. To start again before that would repeat all that precedes it.
+func (f *follower) outwait(ctx context.Context, damage error) {
+	slog.Error("later events cannot be followed until their stream is truncated past the damage, or deleted", "error", damage)
+	for ticks := time.Tick(relistInterval); f.position != nil; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			_ = f.checkPosition(ctx) // the next tick tries again
+		}
+	}
+}
+
 func (f *follower) failed(ctx context.Context, position store.Position, first bool, err error) {
-	_, overtaken := errors.AsType[*store.TruncatedError](err)
 	damaged := errors.Is(err, store.ErrCorrupt) || errors.Is(err, io.ErrUnexpectedEOF)
 	switch {
-	case overtaken, errors.Is(err, store.ErrNotFound), damaged && first && f.position != nil: // the last was a place in an earlier stream of the name
+	case store.IsTruncated(err), errors.Is(err, store.ErrNotFound), damaged && first && f.position != nil: // the last was a place in an earlier stream of the name
 		f.position = nil
-	case damaged: // to start again would repeat all that precedes the damage
-		<-ctx.Done()
+	case damaged:
+		f.position = position
+		f.outwait(ctx, err)
 	default:
 		f.position = position
 	}
@@ -152,7 +199,7 @@ func (f *follower) sizeOf(ctx context.Context, camera string) (event.Size, error
 		f.sizes, f.sizedAt = map[string]func() (event.Size, error){}, time.Now()
 	}
 	if f.sizes[camera] == nil {
-		f.sizes[camera] = f.recordedSize(ctx, f.stream.Scope, camera)
+		f.sizes[camera] = f.recordedSize(ctx, f.recordingOf(camera))
 	}
 	return f.sizes[camera]()
 }
@@ -166,13 +213,15 @@ func (f *follower) match(ctx context.Context, message []byte) (matches []Detecti
 		if !f.query.wantsCamera(camera) || !f.query.wantsClass(d.Class) || e.confidence < f.query.leastConfidence() || e.time < begin || e.time >= end {
 			continue
 		}
-		region, err := f.query.regionIn(d.Frame, func() (event.Size, error) { return f.sizeOf(ctx, camera) })
+		recorded := func() (event.Size, error) { return f.sizeOf(ctx, camera) }
+		region, err := f.query.regionIn(d.Frame, recorded)
 		if errors.Is(err, store.ErrUnavailable) {
 			return nil, err
 		}
 		// A box that cannot be placed is let through: one odd sensor must not end an alarm, nor slip past it.
 		if err != nil || e.box.touches(region) {
-			matches = append(matches, e.detection(camera, f.stream.Stream, d.Object, d.Class))
+			found := e.detection(camera, f.stream.Stream, d.Object, d.Class)
+			matches = append(matches, f.framed(found, recorded))
 		}
 	}
 	return matches, nil

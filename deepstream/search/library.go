@@ -72,14 +72,13 @@ func (l *Library) withIndex(ctx context.Context, name store.Name, deadline time.
 			}
 			return nil
 		})
-		_, overtaken := errors.AsType[*store.TruncatedError](err)
 		damaged := errors.Is(err, errDamagedIndex)
 		if damaged {
 			err = errors.Join(err, os.Remove(l.path(name)))
 		}
 		<-turn.(chan struct{})
 		if err != nil {
-			if failures++; used || !overtaken && !damaged || failures > 3 {
+			if failures++; used || !store.IsTruncated(err) && !damaged || failures > 3 {
 				return err
 			}
 		}
@@ -155,9 +154,10 @@ func (l *Library) indexAll(ctx context.Context, except string) (streams int, pro
 			continue
 		}
 		sources, err := l.sources(ctx, scope, &Query{})
-		if err != nil {
+		if errors.Is(err, store.ErrUnavailable) {
 			return len(wanted), err
 		}
+		problem = errors.Join(problem, err) // a shared Pravega may have scopes that are closed to us
 		for _, source := range sources {
 			wanted[l.path(source.stream)] = true
 			problem = errors.Join(problem, l.withIndex(ctx, source.stream, time.Time{}, func(*update) error { return nil }))

@@ -89,7 +89,7 @@ type run struct {
 // entry is a row with what its run knows.
 type entry struct {
 	row
-	// identity tells objects apart. The untracked ones of a class share one.
+	// identity is the hash of Identity.
 	identity      uint64
 	object, class string
 }
@@ -101,9 +101,12 @@ func entryOf(d *event.Detection, offset int64) entry {
 	}
 	return entry{
 		row{nanos(d.Time), offset, pixelsOf(d.Box), int16(d.Frame.Width), int16(d.Frame.Height), storedConfidence(d.Confidence), uint16(kind)},
-		hash(cmp.Or(d.Object, "\x00"+d.Class)), d.Object, d.Class,
+		hash(Identity(d.Object, d.Class)), d.Object, d.Class,
 	}
 }
+
+// Identity tells one sensor's objects apart. The untracked ones of a class share one.
+func Identity(object, class string) string { return cmp.Or(object, "\x00"+class) }
 
 func hash(text string) uint64 {
 	sum := fnv.New64a()

@@ -27,13 +27,14 @@ type span struct {
 
 // scanner walks one sensor's pages from late to early, so each object's spans come in that order too.
 type scanner struct {
-	ctx                    context.Context
-	query                  *Query
-	stream, sensor, camera string
-	summaries, rows        *bbolt.Bucket
-	recorded               func() (event.Size, error)
-	begin, end, now        int64
-	least                  int16
+	ctx             context.Context
+	query           *Query
+	source          source
+	sensor, camera  string
+	summaries, rows *bbolt.Bucket
+	recorded        func() (event.Size, error)
+	begin, end, now int64
+	least           int16
 
 	// Rows make one span if they lie in one window. With a length of zero, none do.
 	origin, windowLength int64
@@ -54,9 +55,9 @@ type laterPage struct {
 	runs  []run
 }
 
-func newScanner(ctx context.Context, q *Query, u *update, sensor, camera string, recorded func() (event.Size, error)) *scanner {
+func newScanner(ctx context.Context, q *Query, u *update, from source, sensor string, recorded func() (event.Size, error)) *scanner {
 	s := &scanner{
-		ctx: ctx, query: q, stream: u.name.Stream, sensor: sensor, camera: camera, recorded: recorded,
+		ctx: ctx, query: q, source: from, sensor: sensor, camera: from.cameraOf(sensor), recorded: recorded,
 		now: time.Now().UnixNano(), least: q.leastConfidence(), frame: event.Size{Width: -1}, origin: q.origin(),
 	}
 	s.begin, s.end = q.bounds()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -100,6 +101,45 @@ func TestCamerasOwnStreamsAndTopicsAreSearchedTogether(t *testing.T) {
 		assert.Equal(t, search.Coverage{Sources: 3}, r.search("").Coverage)
 		assert.Len(t, r.found(""), 5)
 	})
+}
+
+func TestASmallStreamsBoxesAreInItsOwnPixels(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, reeltest.Folder(t))
+	r.record("dock-sub")
+	require.NoError(t, reeltest.Footage{Epoch: at(0), Width: 640, Height: 360}.Record(t.Context(), r.Store.Store, r.Name("dock"), [2]int{0, 2}))
+	const corner = "camera=dock&region=0.8,0.8,1,1"
+	feed := r.follow(corner)
+	reeltest.WriteMessages(t, r, r.Name("dock-sub-events"), minimal(1, "", "1|280|150|310|175|car"))
+	assert.Equal(t, "1", <-feed)
+	sightings := r.search(corner).Sightings
+	require.Len(t, sightings, 1)
+	assert.Equal(t, event.Size{Width: 320, Height: 180}, sightings[0].Frame)
+}
+
+func TestACameraWithTheLongestNameIsSearched(t *testing.T) {
+	t.Parallel()
+	r, camera := newRig(t, reeltest.Folder(t)), strings.Repeat("c", store.MaxNameLength-len("-index-index"))
+	r.record(camera)
+	reeltest.WriteEvents(t, r, event.StreamOf(r.Name(camera)), person(0, "1"))
+	assert.Equal(t, []string{camera + ":1"}, r.found(""))
+}
+
+// guarded is a store with a scope that comes first and cannot be read.
+type guarded struct{ store.Store }
+
+func (g guarded) Scopes(ctx context.Context) ([]string, error) {
+	scopes, err := g.Store.Scopes(ctx)
+	return append([]string{"absent"}, scopes...), err
+}
+
+func TestAScopeThatCannotBeReadKeepsNoOtherFromBeingIndexed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, reeltest.Folder(t))
+	reeltest.WriteEvents(t, r, r.Name("topic"), person(0, "1"))
+	r.library.Store = guarded{r.Store}
+	assert.ErrorContains(t, r.library.IndexAll(t.Context()), "absent")
+	assert.FileExists(t, filepath.Join(r.library.Folder, r.Scope, "topic"))
 }
 
 func TestATopicOfSeveralSegments(t *testing.T) {
@@ -213,48 +253,6 @@ func TestAnIndexCatchesUpInStepsAndOutlivesItsProcess(t *testing.T) {
 	require.NoError(t, r.DeleteStream(t.Context(), r.Name("gate-events")))
 	require.NoError(t, r.library.IndexAll(t.Context()))
 	assert.NoFileExists(t, filepath.Join(r.library.Folder, r.Scope, "gate-events"))
-}
-
-// follow gives the objects of a feed.
-func (r *rig) follow(text string) <-chan string {
-	q, objects, ended := r.query(text), make(chan string, 100), make(chan struct{})
-	tails, err := r.library.Tails(r.t.Context(), r.Scope, q)
-	require.NoError(r.t, err)
-	ctx, cancel := context.WithTimeout(r.t.Context(), 2*time.Minute)
-	go func() {
-		defer close(ended)
-		defer close(objects)
-		assert.ErrorIs(r.t, r.library.Follow(ctx, r.Scope, q, tails, func(arrival search.Arrival) error {
-			for _, d := range arrival.Detections {
-				objects <- d.Object
-			}
-			return nil
-		}), context.Canceled)
-	}()
-	r.t.Cleanup(func() {
-		cancel()
-		<-ended
-	})
-	return objects
-}
-
-func TestAFeedHasOnlyWhatIsNewAndMatchesAndFindsNewStreams(t *testing.T) {
-	t.Parallel()
-	reeltest.OnBothStores(t, func(t *testing.T, st reeltest.Store) {
-		r := newRig(t, st)
-		reeltest.WriteEvents(t, r, r.Name("old"), person(0, "before"))
-		feed := r.follow("class=person&confidence=0.5&region=0.4,0.4,0.6,0.6")
-		unsure, aside := person(1, "unsure"), person(1, "aside")
-		unsure.Confidence, aside.Box = 0.4, event.Box{Right: 9, Bottom: 9}
-		reeltest.WriteMessages(t, r, r.Name("old"), "junk")
-		reeltest.WriteEvents(t, r, r.Name("old"), reeltest.Seen(at(1), "car", "car", event.Moving), unsure, aside, person(1, "first"))
-		assert.Equal(t, "first", <-feed)
-		reeltest.WriteMessages(t, r, r.Name("new"), minimal(2, "of unknown size", "second|0|0|9|9|person|#|0.9"))
-		assert.Equal(t, "second", <-feed)
-		require.NoError(t, r.DeleteStream(t.Context(), r.Name("old")))
-		reeltest.WriteEvents(t, r, r.Name("old"), person(3, "third"))
-		assert.Equal(t, "third", <-feed)
-	})
 }
 
 func TestABadQueryNamesItsFault(t *testing.T) {

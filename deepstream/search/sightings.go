@@ -91,7 +91,7 @@ func (l *Library) Search(ctx context.Context, scope string, q Query) (answer *Si
 }
 
 func (l *shortlist) gather(s *scanner) error {
-	sensor := hash(s.stream + "/" + s.sensor)
+	sensor := hash(s.source.stream.Stream + "/" + s.sensor)
 	offer := func(whole *span) {
 		if r := (rank{whole.begin, whole.identity ^ sensor}); r.compare(l.after) > 0 && r.compare(l.floor) < 0 {
 			l.kept = append(l.kept, Sighting{timeOf(whole.begin), timeOf(whole.last), int(whole.events), s.detection(whole), r})

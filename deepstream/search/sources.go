@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,21 @@ type source struct {
 	stream store.Name
 	// camera is empty for a topic.
 	camera string
+	// small is the camera's small stream, if that is what was looked at.
+	small string
+}
+
+// recordingOf names the video in whose pixels a camera's boxes are.
+func (s source) recordingOf(camera string) store.Name {
+	return store.Name{Scope: s.stream.Scope, Stream: cmp.Or(s.small, camera)}
+}
+
+// framed adds the size of a small stream's frame, as answers leave out only that of the camera's own.
+func (s source) framed(d Detection, recorded func() (event.Size, error)) Detection {
+	if s.small != "" && d.Frame == (event.Size{}) {
+		d.Frame, _ = recorded() // it stays unknown
+	}
+	return d
 }
 
 // cameraOf takes a topic's sensor for the recording of its name, with or without the scope.
@@ -65,18 +81,20 @@ func (l *Library) sources(ctx context.Context, scope string, q *Query) (found []
 	}
 	for _, stream := range streams {
 		asked := slices.Contains(q.Streams, stream)
-		if len(q.Streams) > 0 && !asked || isRecording(stream) || video.ValidateName(named(stream)) != nil {
+		if len(q.Streams) > 0 && !asked || isRecording(stream) {
 			continue
 		}
 		if camera, isOwn := strings.CutSuffix(stream, event.StreamSuffix); isOwn && isRecording(camera) {
 			// What was seen in a camera's small stream stands for the main one too.
-			main := strings.TrimSuffix(camera, smallStreamSuffix)
+			own, main := source{stream: named(stream), camera: camera}, strings.TrimSuffix(camera, smallStreamSuffix)
 			if isRecording(main) && !exists(event.StreamOf(named(main))) && q.wantsCamera(main) {
-				camera = main
+				own.camera, own.small = main, camera
 			}
-			if q.wantsCamera(camera) {
-				found = append(found, source{named(stream), camera})
+			if q.wantsCamera(own.camera) {
+				found = append(found, own)
 			}
+		} else if video.ValidateName(named(stream)) != nil { // an index
+			continue
 		} else if is, err := l.isTopic(ctx, named(stream)); err != nil {
 			return nil, err
 		} else if is || asked {
@@ -116,11 +134,11 @@ func (l *Library) isTopic(ctx context.Context, name store.Name) (is bool, err er
 }
 
 // recordedSize gives the size of a camera's latest video, and looks it up once.
-func (l *Library) recordedSize(ctx context.Context, scope, camera string) func() (event.Size, error) {
+func (l *Library) recordedSize(ctx context.Context, recording store.Name) func() (event.Size, error) {
 	return sync.OnceValues(func() (event.Size, error) {
-		size, err := l.lookUpSize(ctx, store.Name{Scope: scope, Stream: camera})
+		size, err := l.lookUpSize(ctx, recording)
 		if err != nil && !errors.Is(err, store.ErrUnavailable) {
-			err = fmt.Errorf("%w region: neither its events nor a recording say how large the frames of %.80q are, so give the region in pixels", store.ErrInvalid, camera)
+			err = fmt.Errorf("%w region: neither its events nor a recording say how large the frames of %.80q are, so give the region in pixels", store.ErrInvalid, recording.Stream)
 		}
 		return size, err
 	})
@@ -136,9 +154,7 @@ func (l *Library) lookUpSize(ctx context.Context, name store.Name) (size event.S
 	if err != nil {
 		return size, err
 	}
-	key, found, err := index.Find(view.Before(ctx, view.End()), func(e index.Entry) bool {
-		return e.Flags.Has(index.RandomAccess) && e.Offset < view.Data.Tail
-	})
+	key, found, err := index.Find(view.Before(ctx, view.End()), view.StoredKey)
 	if err != nil || !found {
 		return size, errors.Join(err, view.NoVideo())
 	}
@@ -151,7 +167,7 @@ func (l *Library) lookUpSize(ctx context.Context, name store.Name) (size event.S
 
 // Coverage says what an answer rests on.
 type Coverage struct {
-	// Sources counts the event streams that are the wanted cameras' own, or name one of them.
+	// Sources counts the event streams that are the wanted cameras' own, or name one of them. If any camera will do, all count.
 	Sources int `json:"sources"`
 	// Malformed counts the events in the streams looked at that were skipped.
 	Malformed int `json:"malformed"`
@@ -186,10 +202,10 @@ func (l *Library) eachSensor(ctx context.Context, scope string, q *Query, visit 
 				mutex.Lock()
 				defer mutex.Unlock()
 				sensors := slices.DeleteFunc(u.sensors(), func(sensor string) bool { return !q.wantsCamera(source.cameraOf(sensor)) })
-				coverage.note(u, len(sensors) > 0 || source.camera != "")
+				coverage.note(u, len(sensors) > 0 || source.camera != "" || len(q.Cameras) == 0)
 				for _, sensor := range sensors {
-					camera := source.cameraOf(sensor)
-					if err := visit(newScanner(ctx, q, u, sensor, camera, l.recordedSize(ctx, scope, camera))); err != nil {
+					recorded := l.recordedSize(ctx, source.recordingOf(source.cameraOf(sensor)))
+					if err := visit(newScanner(ctx, q, u, source, sensor, recorded)); err != nil {
 						return err
 					}
 				}

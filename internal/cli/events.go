@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"reel/deepstream/search"
 	"reel/index"
@@ -115,7 +116,7 @@ func (f queryFlags) resolve(in *invocation) (url.Values, error) {
 		if err != nil && role == "camera" {
 			return nil, err
 		}
-		if err == nil && (answer.Sources > 0 || answer.Malformed > 0 && role == "stream") {
+		if err == nil && answer.Sources > 0 {
 			values.Add(role, f.Name.Stream)
 			return values, nil
 		}
@@ -142,7 +143,7 @@ func ask[T search.Answer](in *invocation, f queryFlags, route string, local ques
 
 // printable keeps what an event says from steering the terminal.
 func printable(text string) string {
-	if strings.ContainsFunc(text, unicode.IsControl) {
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }) {
 		return strconv.Quote(text)
 	}
 	return cmp.Or(text, "-")
@@ -226,7 +227,9 @@ type followCommand struct{ queryFlags }
 
 func (c *followCommand) Run(in *invocation) error {
 	values, err := c.resolve(in)
-	if err != nil && !errors.Is(err, errNoEvents) { // they may yet come
+	if errors.Is(err, errNoEvents) { // they may yet come
+		in.logger.Info("it has no events yet, and is taken to be a camera", "name", store.Name(c.Name))
+	} else if err != nil {
 		return err
 	}
 	var mutex sync.Mutex

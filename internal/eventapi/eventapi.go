@@ -75,6 +75,9 @@ func (s *Service) admit(c *gin.Context) (search.Query, error) {
 			query.End = min(cmp.Or(query.End, index.MaxTime), pass.Within.End)
 		}
 	}
+	if len(query.Streams) > 0 && !s.Guard.MayList(c, scope) { // the answer would tell which streams there are, and how long
+		return query, fmt.Errorf("%w: a link cannot choose the stream", respond.ErrForbidden)
+	}
 	if query.End != 0 && query.Begin >= query.End {
 		return query, fmt.Errorf("%w: the link is for other times", respond.ErrForbidden)
 	}

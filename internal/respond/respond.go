@@ -65,7 +65,7 @@ var statuses = []struct {
 
 // Status is the HTTP status that fits an error.
 func Status(err error) int {
-	if truncated := (*store.TruncatedError)(nil); errors.As(err, &truncated) {
+	if store.IsTruncated(err) {
 		return http.StatusGone
 	}
 	for _, known := range statuses {

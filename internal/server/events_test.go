@@ -73,9 +73,21 @@ func TestEventsByCommandAndByLink(t *testing.T) {
 		{Begin: second(10), End: second(20), Objects: 1, Classes: map[string]int{"car": 1}},
 		{Begin: second(20), End: second(30), Objects: 2, Classes: map[string]int{"car": 1, "person": 1}},
 	}, counts.Windows)
-	for _, query := range []string{"", "stream=site", "camera=gate&camera=dock", "camera=gate&begin=" + second(40).String()} {
+	for _, query := range []string{"", "stream=site", "camera=gate&stream=site", "camera=gate&camera=dock", "camera=gate&begin=" + second(40).String()} {
 		assert.Equal(t, http.StatusForbidden, get(t, events+"?"+query+"&"+link).Status, query)
 	}
+
+	for _, route := range []string{"", "/counts", "/detections", "/live"} {
+		assert.Equal(t, http.StatusForbidden, a.Do(t, http.MethodGet, "/api/v1/scopes/reel-system/events"+route, "").Status, route)
+	}
+
+	// A topic can be followed before its first event.
+	reeltest.WriteMessages(t, st, st.Name("quiet"))
+	early := reeltest.Start(t, a.Command(t, "events", "follow", "yard/quiet"))
+	early.Await(t, "waiting for events")
+	reeltest.WriteEvents(t, st, st.Name("quiet"), reeltest.Seen(second(0), "9", "cat\u202e", event.Moving))
+	early.Await(t, `"cat\u202e"`)
+	early.Stop(t)
 
 	// A feed ends with the right to it.
 	a.JSON(t, http.MethodPost, "/api/v1/tokens", `{"name": "brief", "roles": {"yard": "viewer"}}`, &struct{ Token *string }{&link})

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -38,6 +39,14 @@ type Notification struct {
 	Text string `json:"text"`
 }
 
+// markup is all that a chat service might take for a mention, a link or a new line.
+var markup = regexp.MustCompile(`[^\pL\pM\pN ._-]+`)
+
+func describe(scope string, d *search.Detection) string {
+	class, camera := markup.ReplaceAllString(d.Class, " "), markup.ReplaceAllString(d.Camera, " ")
+	return fmt.Sprintf("Reel: %s at %s/%s, %s", class, scope, camera, d.Time.UTC().Format(time.RFC3339))
+}
+
 // progress is how far a webhook has got in one stream.
 type progress struct {
 	Position store.Position
@@ -54,11 +63,7 @@ type presence struct{ From, Until int64 }
 // isNews notes a detection, and reports whether it starts a sighting.
 func (p *progress) isNews(d *search.Detection) bool {
 	const absence = int64(search.Absence / time.Second)
-	identity := d.Object
-	if identity == "" {
-		identity = "\x00" + d.Class
-	}
-	key, at := digest(8, d.Camera, identity), int64(d.Time/index.Time(time.Second))
+	key, at := digest(8, d.Camera, search.Identity(d.Object, d.Class)), int64(d.Time/index.Time(time.Second))
 	known, found := p.Present[key]
 	now := presence{at - absence, at + absence}
 	if d.Kind.Still() {
@@ -152,8 +157,7 @@ func (n *notifier) take(ctx context.Context, arrival search.Arrival) error {
 		if !n.leads() {
 			return errNotLeading
 		}
-		text := fmt.Sprintf("Reel: %s at %s/%s, %s", d.Class, n.Scope, d.Camera, d.Time.UTC().Format(time.RFC3339))
-		id := digest(16, n.ID, d.Stream, d.Camera, d.Object, d.Class, d.Time)
+		text, id := describe(n.Scope, &d), digest(16, n.ID, d.Stream, d.Camera, d.Object, d.Class, d.Time)
 		if !n.sender.Deliver(ctx, Notification{id, "object.seen", n.Scope, n.Name, d, text}, text, time.Time{}) {
 			return ctx.Err()
 		}

@@ -51,3 +51,9 @@ func TestProgressFitsATableEntryHoweverManyObjectsThereAre(t *testing.T) {
 	assert.Less(t, len(text), store.MaxValueSize)
 	assert.False(t, p.isNews(seen(30, fmt.Sprint(3*mostPresent-2), event.Parked)), "the latest are remembered")
 }
+
+func TestAnEventCannotWriteMarkupIntoAChat(t *testing.T) {
+	d := seen(0, "1", event.Entry)
+	d.Class, d.Camera = "<!channel>\n@all", "Süd_2.a[x](y)"
+	assert.Equal(t, "Reel:  channel all at yard/Süd_2.a x y , 2023-11-14T22:12:43Z", describe("yard", d))
+}

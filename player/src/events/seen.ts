@@ -115,7 +115,7 @@ export class Sights {
       const wanted = transport.live.value && boxesOn.value && visible.value ? this.available : [];
       const scopes = new Set(wanted.map(({ camera }) => camera.scope));
       const feeds = [...scopes].map((scope) => follow(scope, wanted.filter(({ camera }) => camera.scope === scope)));
-      return () => feeds.forEach((feed) => feed.close());
+      return () => feeds.forEach((close) => close());
     });
     return () => {
       stop();
@@ -124,11 +124,21 @@ export class Sights {
   }
 }
 
-function follow(scope: string, cameras: Seen[]): EventSource {
-  const feed = new EventSource(eventsUrl(scope, "/live", { camera: cameras.map(({ camera }) => camera.stream) }));
-  feed.onmessage = ({ data }) => {
-    const detection: Detection = JSON.parse(data);
-    cameras.find(({ camera }) => camera.stream === detection.camera)?.arrive(detection);
+/** Returns what closes the feed. */
+function follow(scope: string, cameras: Seen[]): () => void {
+  const open = () => {
+    const opened = new EventSource(eventsUrl(scope, "/live", { camera: cameras.map(({ camera }) => camera.stream) }));
+    opened.onmessage = ({ data }) => {
+      const detection: Detection = JSON.parse(data);
+      cameras.find(({ camera }) => camera.stream === detection.camera)?.arrive(detection);
+    };
+    return opened;
   };
-  return feed;
+  let feed = open();
+  // A browser gives up for good on an error reply, such as 503 while the store is away.
+  const timer = setInterval(() => feed.readyState === EventSource.CLOSED && (feed = open()), REFRESH);
+  return () => {
+    clearInterval(timer);
+    feed.close();
+  };
 }
