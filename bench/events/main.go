@@ -43,6 +43,7 @@ var queries = []struct{ title, query string }{
 	{"Search: a class that occurs once", "?class=zebra"},
 	{"Search: class, confidence and region", "?class=car&confidence=0.8&region=0.4,0.4,0.6,0.6"},
 	{"Search: confidence and region, with no match", "?confidence=0.98&region=0.49,0,0.51,0.05"},
+	{"Search: a rare match that most minutes come close to", "?confidence=0.98&region=0.49,0.09,0.495,0.095"},
 	{"Search: one hour, a day in", "?begin=2024-01-02T00:00:00Z&end=2024-01-02T01:00:00Z"},
 	{"Count: all, by the hour", "/counts?window=1h"},
 	{"Count: all in a region, by the hour", "/counts?window=1h&region=0.4,0.4,0.6,0.6"},

@@ -45,7 +45,7 @@ func stays(events []event.Detection, q search.Query) (found []stay) {
 		r := cmp.Or(q.Region, &event.Box{Right: 1, Bottom: 1})
 		if d.Kind != event.Exit && d.Time < q.End && s.until > q.Begin && (q.Confidence == 0 || d.Confidence >= q.Confidence) &&
 			(q.Classes == nil || slices.Contains(q.Classes, d.Class)) && (q.Cameras == nil || slices.Contains(q.Cameras, d.Sensor)) &&
-			d.Box.Left <= r.Right*320 && d.Box.Right >= r.Left*320 {
+			d.Box.Left <= r.Right*float64(d.Frame.Width) && d.Box.Right >= r.Left*float64(d.Frame.Width) {
 			found = append(found, s)
 		}
 	}
@@ -107,6 +107,9 @@ func drawEvent(t *rapid.T, earlier []event.Detection) event.Detection {
 	d.Confidence = rapid.SampledFrom([]float64{0.9, 0.5, 0.3, event.NoConfidence}).Draw(t, "confidence")
 	d.Box.Left = float64(rapid.IntRange(0, 5).Draw(t, "left") * 50)
 	d.Box.Right = d.Box.Left + 40
+	if object == "3" {
+		d.Frame.Width *= 2
+	}
 	if object == "" {
 		d.Kind = event.Moving
 	}

@@ -13,12 +13,13 @@ import (
 )
 
 // A page is one sensor's detections in one minute, wherever in the stream they
-// lie. It is two values, read in place and so in the machine's byte order:
+// lie. It is three values, read in place and so in the machine's byte order:
 //
 //	rows:    | row | row | ...                     by object, then by time
 //	summary: | count | run | run | ... | names     one run for each object's rows
+//	outline: see that type
 //
-// Most queries need only the summary.
+// Most queries need no rows.
 const (
 	pageLength  = int64(time.Minute)
 	maxPageRows = 1 << 20
@@ -114,11 +115,11 @@ func hash(text string) uint64 {
 	return sum.Sum64()
 }
 
-func view[T row | run](stored []byte) []T {
+func view[T row | run | outline](stored []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(stored))), len(stored)/int(unsafe.Sizeof(*new(T))))
 }
 
-func bytesOf[T row | run](items []T) []byte {
+func bytesOf[T row | run | outline](items []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), len(items)*int(unsafe.Sizeof(*new(T))))
 }
 

@@ -10,8 +10,8 @@ import (
 
 // The buckets of an index file.
 var (
-	// These two have a bucket for each sensor, which maps a minute to half of its page.
-	summariesBucket, rowsBucket = []byte("summaries"), []byte("rows")
+	// These three have a bucket for each sensor, which maps a minute to a part of its page.
+	outlinesBucket, summariesBucket, rowsBucket = []byte("outlines"), []byte("summaries"), []byte("rows")
 	// arrivalsBucket has the key | offset | minute | sensor | for the first event of each
 	// page, and | offset | alone for each event that was skipped. Truncation goes by it.
 	arrivalsBucket = []byte("arrivals")
@@ -34,7 +34,7 @@ func keyNumber(key []byte) int64    { return int64(binary.BigEndian.Uint64(key))
 func sensorKey(sensor string) []byte { return []byte("=" + sensor) }
 
 func (p pages) clear() error {
-	for _, name := range [][]byte{summariesBucket, rowsBucket, arrivalsBucket, progressBucket} {
+	for _, name := range [][]byte{outlinesBucket, summariesBucket, rowsBucket, arrivalsBucket, progressBucket} {
 		if p.Bucket(name) != nil {
 			if err := p.DeleteBucket(name); err != nil {
 				return err
@@ -56,12 +56,13 @@ func (p pages) sensors() (sensors []string) {
 }
 
 // of gives nil for a sensor that has no page.
-func (p pages) of(sensor string) (summaries, rows *bbolt.Bucket) {
-	return p.Bucket(summariesBucket).Bucket(sensorKey(sensor)), p.Bucket(rowsBucket).Bucket(sensorKey(sensor))
+func (p pages) of(sensor string) (outlines, summaries, rows *bbolt.Bucket) {
+	key := sensorKey(sensor)
+	return p.Bucket(outlinesBucket).Bucket(key), p.Bucket(summariesBucket).Bucket(key), p.Bucket(rowsBucket).Bucket(key)
 }
 
 func (p pages) read(id pageID) []entry {
-	summaries, rows := p.of(id.sensor)
+	_, summaries, rows := p.of(id.sensor)
 	if summaries == nil {
 		return nil
 	}
@@ -71,11 +72,12 @@ func (p pages) read(id pageID) []entry {
 // write replaces a page, or deletes it if there are no entries.
 func (p pages) write(id pageID, entries []entry) error {
 	summary, rows := encodePage(entries)
-	return errors.Join(p.put(summariesBucket, id, summary, len(entries) == 0), p.put(rowsBucket, id, rows, len(entries) == 0))
+	sketch, remove := bytesOf([]outline{outlineOf(readSummary(summary))}), len(entries) == 0
+	return errors.Join(p.put(outlinesBucket, id, sketch, remove), p.put(summariesBucket, id, summary, remove), p.put(rowsBucket, id, rows, remove))
 }
 
-func (p pages) put(half []byte, id pageID, value []byte, remove bool) error {
-	bucket, err := p.Bucket(half).CreateBucketIfNotExists(sensorKey(id.sensor))
+func (p pages) put(part []byte, id pageID, value []byte, remove bool) error {
+	bucket, err := p.Bucket(part).CreateBucketIfNotExists(sensorKey(id.sensor))
 	if err != nil {
 		return err
 	}
@@ -86,7 +88,7 @@ func (p pages) put(half []byte, id pageID, value []byte, remove bool) error {
 		return err
 	}
 	if first, _ := bucket.Cursor().First(); first == nil {
-		return p.Bucket(half).DeleteBucket(sensorKey(id.sensor))
+		return p.Bucket(part).DeleteBucket(sensorKey(id.sensor))
 	}
 	return nil
 }

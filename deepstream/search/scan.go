@@ -27,14 +27,15 @@ type span struct {
 
 // scanner walks one sensor's pages from late to early, so each object's spans come in that order too.
 type scanner struct {
-	ctx             context.Context
-	query           *Query
-	source          source
-	sensor, camera  string
-	summaries, rows *bbolt.Bucket
-	recorded        func() (event.Size, error)
-	begin, end, now int64
-	least           int16
+	ctx                       context.Context
+	query                     *Query
+	source                    source
+	sensor, camera            string
+	outlines, summaries, rows *bbolt.Bucket
+	recorded                  func() (event.Size, error)
+	begin, end, now           int64
+	least                     int16
+	classBits                 []uint64
 
 	// Rows make one span if they lie in one window. With a length of zero, none do.
 	origin, windowLength int64
@@ -52,7 +53,8 @@ type scanner struct {
 
 type laterPage struct {
 	start int64
-	runs  []run
+	// runs is nil until it is needed, if the page was ruled out.
+	runs []run
 }
 
 func newScanner(ctx context.Context, q *Query, u *update, from source, sensor string, recorded func() (event.Size, error)) *scanner {
@@ -61,14 +63,17 @@ func newScanner(ctx context.Context, q *Query, u *update, from source, sensor st
 		now: time.Now().UnixNano(), least: q.leastConfidence(), frame: event.Size{Width: -1}, origin: q.origin(),
 	}
 	s.begin, s.end = q.bounds()
-	s.summaries, s.rows = u.of(sensor)
+	s.outlines, s.summaries, s.rows = u.of(sensor)
+	for _, class := range q.Classes {
+		s.classBits = append(s.classBits, classBits(class))
+	}
 	return s
 }
 
 // scan asks goOn before each page, with the time at which that page ends.
 func (s *scanner) scan(windowLength int64, visit func(*span), goOn func(pageEnd int64) bool) error {
 	s.windowLength, s.visit = windowLength, visit
-	cursor := s.summaries.Cursor()
+	cursor := s.outlines.Cursor()
 	first := cursor.Prev
 	if past, _ := cursor.Seek(numberKey((s.end-1)/pageLength + 1)); past == nil {
 		first = cursor.Last
@@ -81,8 +86,12 @@ func (s *scanner) scan(windowLength int64, visit func(*span), goOn func(pageEnd 
 		for len(s.later) > 0 && s.later[0].start >= start+pageLength+hold {
 			s.later = s.later[1:]
 		}
-		s.aheadOfSummaries.passing(stored)
-		page := readSummary(stored)
+		var page summary
+		if !s.rulesOut(&view[outline](stored)[0]) {
+			stored = s.summaries.Get(key)
+			s.aheadOfSummaries.passing(stored)
+			page = readSummary(stored)
+		}
 		if err := cmp.Or(s.scanPage(key, &page), s.ctx.Err()); err != nil {
 			return err
 		}
@@ -91,18 +100,15 @@ func (s *scanner) scan(windowLength int64, visit func(*span), goOn func(pageEnd 
 	return nil
 }
 
-func (s *scanner) scanPage(key []byte, page *summary) (err error) {
+func (s *scanner) scanPage(key []byte, page *summary) error {
 	var rows []row
 	for i := len(page.runs) - 1; i >= 0; i-- {
 		r := &page.runs[i]
 		if r.best.confidence < s.least || r.first >= s.end || r.best.gone() || !s.wantsClass(page.class(r)) {
 			continue
 		}
-		if frame := r.best.frame(); frame != s.frame {
-			if s.region, err = s.query.regionIn(frame, s.recorded); err != nil {
-				return err
-			}
-			s.frame = frame
+		if err := s.placeRegion(r.best.frame()); err != nil {
+			return err
 		}
 		if !r.bounds.touches(s.region) {
 			continue
@@ -132,6 +138,18 @@ func (s *scanner) scanPage(key []byte, page *summary) (err error) {
 	return nil
 }
 
+// placeRegion sets the region for frames of a size.
+func (s *scanner) placeRegion(frame event.Size) error {
+	if frame == s.frame {
+		return nil
+	}
+	region, err := s.query.regionIn(frame, s.recorded)
+	if err == nil {
+		s.frame, s.region = frame, region
+	}
+	return err
+}
+
 func (s *scanner) wantsClass(class []byte) bool {
 	for _, wanted := range s.query.Classes {
 		if wanted == string(class) {
@@ -147,7 +165,11 @@ func (s *scanner) nextEvent(runs []run, i int) int64 {
 	if i+1 < len(runs) && runs[i+1].identity == identity {
 		return runs[i+1].first
 	}
-	for _, page := range slices.Backward(s.later) {
+	for later := range slices.Backward(s.later) {
+		page := &s.later[later]
+		if page.runs == nil {
+			page.runs = readSummary(s.summaries.Get(numberKey(page.start / pageLength))).runs
+		}
 		if at, found := slices.BinarySearchFunc(page.runs, identity, func(r run, identity uint64) int { return cmp.Compare(r.identity, identity) }); found {
 			return page.runs[at].first
 		}

@@ -24,7 +24,7 @@ const (
 	// Fewer new events than this are read again by each query, which costs less than a flush.
 	smallBatch = 500
 	// formatVersion is raised when pages or parsing change. Other versions are built anew.
-	formatVersion = 1
+	formatVersion = 2
 )
 
 // progress says which part of its stream an index holds.
