@@ -164,7 +164,7 @@ func checkService(t *testing.T, restoring string) {
 	sh(t, as("reel")+"sh -ec 'reel check dock/copy; reel rm dock/ramp dock/copy'")
 	const message = `{"@timestamp": "2001-02-03T04:00:00Z", "sensor": {"id": "gate"}, "object": {"id": "7", "person": {},` +
 		`"bbox": {"topleftx": 1, "toplefty": 2, "bottomrightx": 30, "bottomrighty": 40}}}`
-	sh(t, `eval "$(reel env)"; printf '%s\n' 'load|./libnvds_pravega_proto.so' 'connect|file:///var/lib/reel/store|-' 'send|yard/gate-events|`+message+`' | ./test-broker`)
+	sh(t, `umask 077; printf '%s\n' 'load|./libnvds_pravega_proto.so' 'connect|file:///var/lib/reel/store|-' 'send|yard/gate-events|`+message+`' | ./test-broker`)
 	for _, user := range []string{"root", "member", "reel"} {
 		assert.Contains(t, sh(t, as(user)+"env XDG_DATA_HOME=$SCRATCH/none XDG_CACHE_HOME=$SCRATCH/member/"+user+" reel events yard/gate"), "person", user)
 	}

@@ -40,8 +40,6 @@ type invocation struct {
 	stdout, stderr io.Writer
 	logger         *slog.Logger
 	*globals
-	// withService says that the defaults are those of the installed service.
-	withService bool
 }
 
 // Run carries out a command line, and returns the exit status.
@@ -77,7 +75,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitUsage
 	}
 	logger := slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.Level(line.LogLevel)}))
-	if err := parsed.Run(&invocation{ctx: ctx, stdout: stdout, stderr: stderr, logger: logger, globals: &line.globals, withService: joined}); err != nil {
+	if err := parsed.Run(&invocation{ctx: ctx, stdout: stdout, stderr: stderr, logger: logger, globals: &line.globals}); err != nil {
 		if errors.Is(err, context.Canceled) {
 			err = errors.New("interrupted")
 		}

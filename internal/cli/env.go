@@ -46,9 +46,6 @@ func (*envCommand) Run(in *invocation) error {
 	if in.KeycloakFile != "" {
 		in.printf("export KEYCLOAK_SERVICE_ACCOUNT_FILE=%s\n", shellescape.Quote(in.KeycloakFile))
 	}
-	if in.withService {
-		in.printf("umask g+w\n")
-	}
 	folder := pluginFolder()
 	if folder == "" {
 		return errors.New("the GStreamer plugin is not in ../lib or ../lib/reel beside this program: run make plugins")

@@ -44,8 +44,6 @@ func joinService(command, storeURI string) (joined bool, err error) {
 			err = errors.Join(err, os.Setenv(name, value))
 		}
 	}
-	// What the admin creates in the store belongs to the service's group, which must be able to change it.
-	syscall.Umask(syscall.Umask(0o077) &^ 0o070)
 	return err == nil, err
 }
 

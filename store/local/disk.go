@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Footage is private to the owner and, as far as the umask allows, the owner's group.
+// Footage is private to the owner and, as far as the umask allows, the owner's group. See also share.
 const (
 	fileMode   = 0o660
 	folderMode = 0o770
@@ -45,16 +45,23 @@ func (d disk) run(op Op, path string, do func() error) error {
 }
 
 func (d disk) mkdir(path string) error {
-	return d.run(OpCreate, path, func() error { return os.MkdirAll(path, folderMode) })
+	return d.run(OpCreate, path, func() error { return makeFolders(path) })
 }
 
 func (d disk) writeFile(path string, content []byte) error {
-	return d.run(OpCreate, path, func() error { return os.WriteFile(path, content, fileMode) })
+	return d.run(OpCreate, path, func() error {
+		file, err := openOrCreate(path, os.O_WRONLY|os.O_TRUNC)
+		if err != nil {
+			return err
+		}
+		_, err = file.Write(content)
+		return errors.Join(err, file.Close())
+	})
 }
 
 func (d disk) openForWriting(path string) (file *os.File, err error) {
 	err = d.run(OpCreate, path, func() error {
-		file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE, fileMode)
+		file, err = openOrCreate(path, os.O_RDWR)
 		return err
 	})
 	return file, err
