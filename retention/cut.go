@@ -47,7 +47,7 @@ func cut(ctx context.Context, st store.Store, name store.Name, choose chooser) (
 	var result Result
 	for {
 		done, err := cutBatch(ctx, reader, choose, &result)
-		if truncated := (*store.TruncatedError)(nil); errors.As(err, &truncated) {
+		if store.IsTruncated(err) {
 			continue // someone else is cutting too
 		}
 		if done && err == nil && result.Head > 0 {
@@ -149,9 +149,7 @@ func firstFromOffset(ctx context.Context, view *video.View, offset int64) (index
 // cutPointUpTo is the last key frame up to a record. If there is none, nothing
 // there can be made undecodable, and the record itself will do.
 func cutPointUpTo(ctx context.Context, view *video.View, at index.Entry) (index.Entry, error) {
-	key, found, err := index.Find(view.Before(ctx, at.Number+1), func(e index.Entry) bool {
-		return e.Flags.Has(index.RandomAccess) && e.Offset < view.Data.Tail
-	})
+	key, found, err := index.Find(view.Before(ctx, at.Number+1), view.StoredKey)
 	if !found {
 		key = at
 	}

@@ -34,7 +34,7 @@ func cutEvents(ctx context.Context, st store.Store, recording store.Name, oldest
 	if head > 0 {
 		err = errors.Join(err, st.Truncate(ctx, events, head))
 	}
-	if truncated := (*store.TruncatedError)(nil); errors.As(err, &truncated) {
+	if store.IsTruncated(err) {
 		return nil // someone else is cutting too
 	}
 	return err

@@ -23,7 +23,7 @@ func Free(ctx context.Context, st store.Store, names []store.Name, bytes int64) 
 		removed := batch.run(ctx, names, min(bytes-freed, batchBytes))
 		freed += removed
 		for name, err := range batch.failed {
-			if truncated := (*store.TruncatedError)(nil); errors.As(err, &truncated) {
+			if store.IsTruncated(err) {
 				continue // its own policy cut it meanwhile, so look again
 			}
 			names = slices.DeleteFunc(names, func(other store.Name) bool { return other == name })

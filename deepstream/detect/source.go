@@ -90,9 +90,7 @@ func Check(ctx context.Context, st store.Store, recording store.Name) error {
 	} else if err != nil {
 		return err
 	}
-	key, found, err := index.Find(view.Before(ctx, view.End()), func(e index.Entry) bool {
-		return e.Flags.Has(index.RandomAccess) && e.Offset < view.Data.Tail
-	})
+	key, found, err := index.Find(view.Before(ctx, view.End()), view.StoredKey)
 	if found {
 		_, err = reader.InitAt(ctx, key)
 	}

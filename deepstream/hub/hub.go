@@ -25,11 +25,23 @@ const longestSilence = 5 * time.Minute
 
 var namePattern = regexp.MustCompile(`^(\w[\w.-]*/\w[\w.-]*)(?:@(\w[\w.-]*))?$`)
 
+// By itself, net/http takes a token along to subdomains, to other ports, and from HTTPS to HTTP.
+var client = http.Client{CheckRedirect: func(next *http.Request, before []*http.Request) error {
+	const mostRedirects = 10
+	if len(before) >= mostRedirects {
+		return fmt.Errorf("stopped after %d redirects", mostRedirects)
+	}
+	if first := before[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
+		next.Header.Del("Authorization")
+	}
+	return nil
+}}
+
 // Hub is a server of models and the folder in which they are kept.
 type Hub struct {
 	// Endpoint is DefaultEndpoint if empty.
 	Endpoint string
-	// Token may be empty. It does not follow a redirect to another site.
+	// Token may be empty. It goes only to the endpoint's own scheme, host and port.
 	Token  string
 	Cache  string
 	Logger *slog.Logger
@@ -105,7 +117,7 @@ func (h Hub) download(ctx context.Context, url, path string) error {
 	if h.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+h.Token)
 	}
-	reply, err := http.DefaultClient.Do(request)
+	reply, err := client.Do(request)
 	if err != nil {
 		return err
 	}

@@ -58,7 +58,11 @@ func TestTheTokenStaysWithTheHub(t *testing.T) {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
-		http.Redirect(w, r, strings.Replace(storage.Endpoint, "127.0.0.1", "localhost", 1), http.StatusFound)
+		if r.URL.Path == "/renamed" {
+			http.Redirect(w, r, storage.Endpoint, http.StatusFound)
+		} else {
+			http.Redirect(w, r, "/renamed", http.StatusTemporaryRedirect)
+		}
 	})
 	_, err := hub.Folder(t.Context(), "acme/net", files)
 	assert.ErrorContains(t, err, "set HF_TOKEN")

@@ -19,7 +19,7 @@ const (
 	noise = 10
 
 	// A cell that keeps changing with no object moving in it, such as a digit of the
-	// camera's clock, is restless. A few of those cause a look only now and then.
+	// camera's clock, is restless. While those are few, they cause a look only now and then.
 	falseAlarm, restlessFrom, mostRestless = 4, 7, 32
 	fewCells                               = cells / 100
 	restlessInterval                       = 30 * time.Second
@@ -78,8 +78,17 @@ func (g *Gate) Open(at index.Time, picture Thumbnail) bool {
 	if len(changed) == 0 {
 		return false
 	}
-	return len(changed) > fewCells || at.Sub(g.Time) >= restlessInterval ||
+	return len(changed) > fewCells || at.Sub(g.Time) >= restlessInterval || g.restlessCells() > fewCells ||
 		slices.ContainsFunc(changed, func(cell int) bool { return !g.restless(cell) })
+}
+
+func (g *Gate) restlessCells() (count int) {
+	for _, unrest := range g.Unrest {
+		if unrest >= restlessFrom {
+			count++
+		}
+	}
+	return count
 }
 
 // restless goes by a cell's neighbours too, as each digit of a clock changes other cells of one patch.
@@ -105,11 +114,16 @@ func (g *Gate) changes(picture Thumbnail) (changed []int) {
 // Looked makes a picture the reference. Moving is what was found to be moving in it.
 func (g *Gate) Looked(at index.Time, picture Thumbnail, moving []event.Detection) {
 	unrest := make([]byte, cells)
-	if len(g.Reference) == cells {
+	// Whatever was restless would have caused a look sooner, if it still were.
+	if len(g.Reference) == cells && at.Sub(g.Time) < 2*restlessInterval {
 		for cell, former := range g.Unrest {
 			unrest[cell] = max(former, 1) - 1
 		}
-		for _, cell := range g.changes(picture) {
+		changed := g.changes(picture)
+		if len(changed) > fewCells {
+			changed = nil // light or weather, which says nothing of any one cell
+		}
+		for _, cell := range changed {
 			unrest[cell] = min(g.Unrest[cell]+falseAlarm, mostRestless)
 			if slices.ContainsFunc(moving, func(d event.Detection) bool { return covers(d, cell) }) {
 				unrest[cell] = 0

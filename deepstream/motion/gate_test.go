@@ -63,3 +63,27 @@ func TestALargeRestlessAreaIsAlwaysLookedAt(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	assert.Len(t, looks(10, func(second int) Thumbnail { return picture(random, image.Rect(0, 0, 100*(second%2), 100)) }), 10)
 }
+
+func TestPastUnrestHidesNoSmallFigure(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for name, past := range map[string]func(second int) image.Rectangle{
+		"changing light":      func(second int) image.Rectangle { return image.Rect(0, 0, 640*(second%2), 360) },
+		"traffic":             func(second int) image.Rectangle { return image.Rect(0, 96, 400*(second%2), 120) },
+		"a flag, now at rest": func(second int) image.Rectangle { return image.Rect(296, 96, 296+48*(second%2), 120) },
+	} {
+		start := 12
+		if name == "a flag, now at rest" {
+			start = 100
+		}
+		opened := looks(start+4, func(second int) Thumbnail {
+			switch left := 300 + 10*(second-start); {
+			case second < 9:
+				return picture(random, past(second))
+			case second >= start:
+				return picture(random, image.Rect(left, 100, left+6, 116))
+			}
+			return picture(random)
+		})
+		assert.Subset(t, opened, []int{start, start + 1, start + 2}, name)
+	}
+}
