@@ -6,22 +6,23 @@ import (
 	"io"
 	"slices"
 
-	"reel/deepstream/event"
-	"reel/deepstream/journal"
+	"github.com/valyala/fastjson"
+
 	"reel/index"
 	"reel/store"
 	"reel/video"
+	"reel/video/journal"
 )
 
 // eventsOf finds the stream that the detector keeps for a recording. One of that
 // name that another program made is its own, and is left alone.
 func eventsOf(ctx context.Context, st store.Store, recording store.Name) (events store.Name, found bool, err error) {
-	events = event.StreamOf(recording)
+	events = journal.StreamOf(recording)
 	tags, err := st.Tags(ctx, events)
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrInvalid) { // its name may be too long
 		return events, false, nil
 	}
-	return events, slices.Contains(tags, event.Tag) && !slices.Contains(tags, video.Tag), err
+	return events, slices.Contains(tags, journal.Tag) && !slices.Contains(tags, video.Tag), err
 }
 
 // cutEvents removes events up to the first whose video remains. It reads no more than it removes.
@@ -46,6 +47,7 @@ func expiredEnd(ctx context.Context, st store.Store, events store.Name, oldest i
 		return 0, err
 	}
 	defer reader.Close()
+	var parser fastjson.Parser
 	for {
 		message, err := reader.Next(ctx)
 		if errors.Is(err, io.EOF) {
@@ -54,8 +56,9 @@ func expiredEnd(ctx context.Context, st store.Store, events store.Name, oldest i
 			return end, err
 		}
 		// A message without a time goes only when one that follows it does.
-		if detections, _ := event.Parse(message); len(detections) > 0 {
-			if detections[0].Time >= oldest {
+		parsed, _ := parser.ParseBytes(journal.JSON(message))
+		if at, err := journal.FrameTime(parsed); err == nil {
+			if at >= oldest {
 				return end, nil
 			}
 			end = reader.Position()[0]

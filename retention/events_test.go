@@ -9,10 +9,10 @@ import (
 
 	"reel/deepstream/detecttest"
 	"reel/deepstream/event"
-	"reel/deepstream/journal"
 	"reel/internal/reeltest"
 	"reel/retention"
 	"reel/store"
+	"reel/video/journal"
 )
 
 // footage has a key frame every two seconds.
@@ -28,7 +28,7 @@ func recordWithEvents(t *testing.T, st reeltest.Store, stream string, tags ...st
 		require.NoError(t, err)
 		messages = append(messages, message)
 	}
-	events, err := journal.Open(t.Context(), st, event.StreamOf(name), tags)
+	events, err := journal.Open(t.Context(), st, journal.StreamOf(name), tags)
 	require.NoError(t, err)
 	require.NoError(t, events.Commit(t.Context(), []byte("state"), messages))
 	require.NoError(t, events.Close(t.Context()))
@@ -37,7 +37,7 @@ func recordWithEvents(t *testing.T, st reeltest.Store, stream string, tags ...st
 
 func TestEventsGoWithTheirVideo(t *testing.T) {
 	st := reeltest.Folder(t)
-	ctx, gate := t.Context(), recordWithEvents(t, st, "gate", event.Tag)
+	ctx, gate := t.Context(), recordWithEvents(t, st, "gate", journal.Tag)
 	oldest := func() int { return footage.Number(detecttest.Events(t, st, gate)[0].Time) }
 
 	_, err := retention.CutBefore(ctx, st, gate, footage.Time(3))
@@ -49,7 +49,7 @@ func TestEventsGoWithTheirVideo(t *testing.T) {
 	require.NoError(t, retention.StartKeeper(st, gate, retention.Policy{MaxAge: time.Hour}, retention.KeeperOptions{}).Close(ctx))
 	assert.Equal(t, 8, oldest())
 
-	events, err := journal.Open(ctx, st, event.StreamOf(gate), nil)
+	events, err := journal.Open(ctx, st, journal.StreamOf(gate), nil)
 	require.NoError(t, err)
 	require.NoError(t, events.Close(ctx))
 	assert.Len(t, detecttest.Events(t, st, gate), 2, "a restart brings none back")
@@ -67,7 +67,7 @@ func TestAnotherProgramsEventsAreLeftAlone(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, retention.Delete(t.Context(), st, gate))
 
-	reader, err := st.OpenReader(t.Context(), event.StreamOf(gate))
+	reader, err := st.OpenReader(t.Context(), journal.StreamOf(gate))
 	require.NoError(t, err)
 	defer reader.Close()
 	info, err := reader.Info(t.Context())

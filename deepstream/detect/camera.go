@@ -16,10 +16,10 @@ import (
 
 	"reel/deepstream/decode"
 	"reel/deepstream/event"
-	"reel/deepstream/journal"
 	"reel/index"
 	"reel/store"
 	"reel/video"
+	"reel/video/journal"
 )
 
 const (
@@ -52,9 +52,9 @@ type camera struct {
 
 func newCamera(d *Detector, given Camera) *camera {
 	c := &camera{Camera: given, detector: d, logger: d.config.Logger.With("camera", given.Recording.String())}
-	own := event.StreamOf(c.Recording)
+	own := journal.StreamOf(c.Recording)
 	if c.Events = cmp.Or(c.Events, own); c.Events == own {
-		c.tags = []string{event.Tag}
+		c.tags = []string{journal.Tag}
 	}
 	// The model needs a core too.
 	c.decoder.Threads = min(runtime.GOMAXPROCS(0)/(len(d.config.Cameras)+1), mostThreads)

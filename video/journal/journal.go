@@ -1,4 +1,4 @@
-// Package journal is a detector's event stream: it takes events exactly once,
+// Package journal is a recording's event stream: it takes events exactly once,
 // together with the state of their writer.
 //
 // A commit first puts the state and the events into a table, in one entry, and
