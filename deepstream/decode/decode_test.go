@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -70,6 +71,32 @@ func TestAPictureThatIsSpreadOverFramesIsOneSample(t *testing.T) {
 	}
 }
 
+const sps, idr, slice = "\x67\x42", "\x65\x88", "\x41\x9a"
+
+// packet is a whole H.264 picture in MPEG-TS.
+func packet(pts int64, units ...string) []byte {
+	data := []byte("\x47\x40\x41\x10\x00\x00\x01\xe0\x00\x00\x80\x80\x05")
+	data = append(data, byte(pts>>29)&0xe|0x21, byte(pts>>22), byte(pts>>14)|1, byte(pts>>7), byte(pts<<1)|1)
+	for _, unit := range units {
+		data = append(append(data, startCode...), unit...)
+	}
+	return append(data, make([]byte, packetSize-len(data))...)
+}
+
+func TestTransportTimesGoOnWhenTheirClockWraps(t *testing.T) {
+	var splitter Splitter
+	samples, err := splitter.Split(video.Frame{Time: detecttest.Epoch, Payload: slices.Concat(packet(1<<33-90_000, sps, idr), packet(90_000, slice))})
+	require.NoError(t, err)
+	samples = append(samples, splitter.Flush()...)
+	require.Len(t, samples, 2)
+	require.Equal(t, detecttest.Epoch.Add(2*time.Second), samples[1].Time)
+}
+
+func TestTransportWithoutParameterSetsSaysWhatToChange(t *testing.T) {
+	_, err := new(Splitter).Split(video.Frame{Flags: index.RandomAccess, Time: detecttest.Epoch, Payload: slices.Concat(packet(0, idr), packet(1, slice))})
+	require.ErrorContains(t, err, "config-interval=-1")
+}
+
 func samplesOf(t *testing.T, st reeltest.Store) (all []Sample) {
 	reader, err := video.OpenReader(t.Context(), st, st.Name("gate"))
 	require.NoError(t, err)
@@ -97,11 +124,12 @@ func FuzzSplit(f *testing.F) {
 		payloads = append(payloads, append([]byte{}, buffer.Payload...))
 	}
 	f.Add(payloads[0], payloads[1])
+	f.Add(packet(0, sps, idr), packet(1, slice))
 	f.Fuzz(func(t *testing.T, key, next []byte) {
 		var splitter Splitter
 		first, _ := splitter.Split(video.Frame{Flags: index.RandomAccess, Time: detecttest.Epoch, Payload: key})
 		second, _ := splitter.Split(video.Frame{Time: detecttest.Epoch + 1, Payload: next})
-		for i, sample := range append(first, second...) {
+		for i, sample := range slices.Concat(first, second, splitter.Flush()) {
 			require.True(t, i > 0 || sample.Key && sample.Break)
 			require.LessOrEqual(t, sample.Size, len(sample.Data))
 		}

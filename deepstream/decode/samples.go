@@ -33,6 +33,7 @@ type Splitter struct {
 	// unfinished is the start of a payload that is spread over several frames, and began its time.
 	unfinished []byte
 	began      index.Time
+	transport  transport
 
 	located []fmp4.Located
 	units   [][]byte
@@ -43,10 +44,24 @@ const longestPayload = 64 << 20
 
 // Split returns samples that the caller may keep. After an error that is
 // fmp4.ErrMalformed, later frames can still be split.
-func (s *Splitter) Split(frame video.Frame) ([]Sample, error) {
+func (s *Splitter) Split(frame video.Frame) (samples []Sample, err error) {
 	if frame.Flags.Has(index.Discontinuity) {
+		samples = s.Flush()
 		s.Break()
 	}
+	split := s.gather
+	if len(s.unfinished) == 0 && isTransport(frame.Payload) {
+		split, s.init = s.splitTransport, nil
+	}
+	more, err := split(frame)
+	if err != nil {
+		s.Break()
+	}
+	return append(samples, more...), err
+}
+
+// gather splits fragmented MP4 once it is whole.
+func (s *Splitter) gather(frame video.Frame) ([]Sample, error) {
 	if frame.Key() && len(s.unfinished) > 0 && frame.Time != s.began {
 		s.Break()
 	}
@@ -58,15 +73,11 @@ func (s *Splitter) Split(frame video.Frame) ([]Sample, error) {
 		s.unfinished, s.began = bytes.Clone(payload), frame.Time
 		return nil, nil
 	}
-	samples, err := s.split(payload, frame)
-	if err != nil {
-		s.Break()
-	}
-	return samples, err
+	return s.split(payload, frame)
 }
 
 // Break says that frames were left out.
-func (s *Splitter) Break() { s.joined, s.unfinished = false, nil }
+func (s *Splitter) Break() { s.joined, s.unfinished, s.transport = false, nil, transport{} }
 
 func (s *Splitter) split(payload []byte, frame video.Frame) (samples []Sample, err error) {
 	if stored, _ := fmp4.SplitInit(payload); stored != nil && (s.init == nil || !bytes.Equal(stored, s.init.Bytes())) {

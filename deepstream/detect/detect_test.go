@@ -187,7 +187,7 @@ func TestBadInputSaysWhatIsWrong(t *testing.T) {
 		"":                                     "give the recordings as scope/stream",
 		"yard/typo":                            "stream yard/typo: not found",
 		"yard/notes":                           "yard/notes is not a recording",
-		"yard/opaque":                          "its frames are not fragmented MP4",
+		"yard/opaque":                          "its frames are neither fragmented MP4 nor MPEG-TS",
 		"yard/clash":                           "yard/clash-events is a recording",
 		"yard/gate --runtime /no/such/file.so": "install conda-forge's onnxruntime-cpp",
 		"yard/gate --model /no/such/folder":    "neither a folder nor a Hugging Face name",
@@ -214,19 +214,33 @@ func TestBadInputSaysWhatIsWrong(t *testing.T) {
 	assert.Contains(t, reeltest.Run(t, alone).Stderr(), "reel-detect is neither beside reel nor on the PATH")
 }
 
-func TestFragmentsOfManyPicturesFromGStreamerGiveEachItsTime(t *testing.T) {
+func TestWhatGStreamerMuxedGivesEachPictureItsTime(t *testing.T) {
 	t.Parallel()
 	st := reeltest.Folder(t)
-	launch, err := gsttest.Command(st.Env, "gst-launch-1.0", strings.Fields("filesrc location="+yard{seconds: 4, walks: "1", encoder: h264 + " -bf 0"}.clip(t)+
-		" ! qtdemux ! h264parse ! timestampcvt input-timestamp-mode=start-at-fixed-time start-utc="+epoch.String()+
-		" ! mp4mux streamable=true fragment-duration=700 ! fragmp4pay ! pravegasink stream=yard/gate sync=false")...)
-	require.NoError(t, err)
-	reeltest.Output(t, launch)
-	run(t, st, "yard/gate", "--end=now")
+	streams := map[string]struct{ encoder, parser, muxer string }{
+		"fragments": {h264 + " -bf 0", "h264parse", "mp4mux streamable=true fragment-duration=700 ! fragmp4pay"},
+		"ts":        {h264 + " -bf 0", "h264parse", "mpegtsmux"},
+		"ts-h265":   {h265 + ":bframes=0", "h265parse", "mpegtsmux"},
+		"ts-b":      {h264, "h264parse", "mpegtsmux"},
+	}
+	args := []string{"--end=now", "--fps=10"}
+	for stream, s := range streams {
+		launch, err := gsttest.Command(st.Env, "gst-launch-1.0", strings.Fields("filesrc location="+yard{seconds: 4, walks: "1", encoder: s.encoder}.clip(t)+
+			" ! qtdemux ! "+s.parser+" ! timestampcvt input-timestamp-mode=start-at-fixed-time start-utc="+epoch.String()+
+			" ! "+s.muxer+" ! pravegasink sync=false stream=yard/"+stream)...)
+		require.NoError(t, err)
+		reeltest.Output(t, launch)
+		args = append(args, "yard/"+stream)
+	}
+	run(t, st, args...)
 
-	steps := only(detecttest.Events(t, st, st.Name("gate")), "person")
-	require.Len(t, steps, 20)
-	for _, step := range steps {
-		requireBox(t, walker(step.Time.Sub(epoch).Seconds()), step)
+	for stream := range streams {
+		t.Run(stream, func(t *testing.T) {
+			steps := only(detecttest.Events(t, st, st.Name(stream)), "person")
+			require.Len(t, steps, 40)
+			for _, step := range steps {
+				requireBox(t, walker(step.Time.Sub(epoch).Seconds()), step)
+			}
+		})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"reel/deepstream/decode"
 	"reel/gstplugin/playhead"
@@ -43,7 +44,12 @@ func (s *source) next(ctx context.Context) ([]decode.Sample, error) {
 	frame, err := s.playhead.Next(ctx)
 	if errors.Is(err, store.ErrCorrupt) {
 		return nil, s.skipDamage(ctx, err)
-	} else if err != nil {
+	} else if errors.Is(err, io.EOF) {
+		if last := s.splitter.Flush(); last != nil {
+			return last, nil
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
 	s.reached = max(s.reached, frame.Time)
@@ -74,7 +80,7 @@ func (s *source) skipDamage(ctx context.Context, damage error) error {
 	return nil
 }
 
-// Check refuses what is not a recording, and one whose newest video is not fragmented MP4.
+// Check refuses what is not a recording, and one whose newest video is neither fragmented MP4 nor MPEG-TS.
 func Check(ctx context.Context, st store.Store, recording store.Name) error {
 	if err := video.ValidateName(recording); err != nil {
 		return err
@@ -92,7 +98,10 @@ func Check(ctx context.Context, st store.Store, recording store.Name) error {
 	}
 	key, found, err := index.Find(view.Before(ctx, view.End()), view.StoredKey)
 	if found {
-		_, err = reader.InitAt(ctx, key)
+		var format video.Format
+		if format, err = reader.FormatAt(ctx, key); err == nil && format == (video.Format{}) {
+			err = store.StreamError(recording, fmt.Errorf("%w: its frames are neither fragmented MP4 nor MPEG-TS", video.ErrUnsupported))
+		}
 	}
 	if errors.Is(err, store.ErrCorrupt) {
 		return nil // reading passes over it
