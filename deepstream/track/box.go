@@ -20,6 +20,11 @@ func overlap(a, b event.Box) float64 {
 	return shared / (area(a) + area(b) - shared)
 }
 
+// nearEdge reports whether a box is within half its width of leaving the frame.
+func nearEdge(b event.Box, frame event.Size) bool {
+	return min(b.Left, b.Top, float64(frame.Width)-b.Right, float64(frame.Height)-b.Bottom) <= width(b)/2
+}
+
 // offset leads from one centre to the other.
 func offset(from, to event.Box) (x, y float64) {
 	return (to.Left + to.Right - from.Left - from.Right) / 2, (to.Top + to.Bottom - from.Top - from.Bottom) / 2

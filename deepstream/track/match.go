@@ -15,7 +15,7 @@ const (
 	twins, twinsAcrossClasses = 0.7, 0.85
 	// A box continues a track from here on. Models waver between classes such as car and truck.
 	continues, continuesAcrossClasses = 0.3, 0.6
-	// A box that continues no track starts none either if it lies this much on an object at rest.
+	// A box that continues no track starts none either if it lies this much on other objects.
 	echo = 0.5
 )
 
@@ -36,6 +36,22 @@ func distinct(found []event.Detection) (kept []event.Detection) {
 		}
 	}
 	return kept
+}
+
+// explained reports whether a box that continues no track is likely one more for objects that have theirs.
+// Models give boxes to parts of an object, and to the halves of two that are side by side.
+func explained(d event.Detection, tracks []Track) bool {
+	var covered float64
+	for _, t := range tracks {
+		if t.State == still && overlap(t.Anchor.Box, d.Box) > echo {
+			return true
+		}
+		// Objects at rest do not count, as parked cars may hide most of one another for good.
+		if t.State == moving && t.Misses == 0 && t.Last.Class == d.Class {
+			covered += area(intersection(t.Last.Box, d.Box))
+		}
+	}
+	return covered > echo*area(d.Box)
 }
 
 // match pairs tracks with detections, the best pairs first. It returns each track's detection or -1.

@@ -90,9 +90,7 @@ func (t *Tracker) Update(at index.Time, found []event.Detection, threshold float
 		kept = append(kept, track)
 	}
 	for i, d := range found {
-		// A model may give an object at rest a second box, or one that it shares with its neighbour.
-		echoes := func(track Track) bool { return track.State == still && overlap(track.Anchor.Box, d.Box) > echo }
-		if d.Confidence >= threshold && !slices.Contains(matches, i) && !slices.ContainsFunc(kept, echoes) && len(kept) < mostTracks {
+		if d.Confidence >= threshold && !slices.Contains(matches, i) && !explained(d, kept) && len(kept) < mostTracks {
 			d.Object = ids.next()
 			kept = append(kept, Track{Last: d, Anchor: d})
 		}
@@ -120,7 +118,9 @@ func (t *Tracker) Curious(at index.Time) bool {
 // Flush returns the first events that are still owed, for when the video ends.
 func (t *Tracker) Flush() (events []event.Detection) {
 	for i := range t.Tracks {
-		events = append(events, t.Tracks[i].enter()...)
+		if !t.Tracks[i].flickered() {
+			events = append(events, t.Tracks[i].enter()...)
+		}
 	}
 	return events
 }
@@ -176,10 +176,13 @@ func (t *Track) enter() []event.Detection {
 }
 
 func (t *Track) patience() time.Duration {
-	if t.State != still {
-		return lostAfter
+	switch {
+	case t.State == still:
+		return min(max(t.Last.Time.Sub(t.Anchor.Time), lostAfter), longestHidden)
+	case t.State == moving && !nearEdge(t.Last.Box, t.Last.Frame):
+		return longestLeap // it cannot have left the picture, and so is behind something
 	}
-	return min(max(t.Last.Time.Sub(t.Anchor.Time), lostAfter), longestHidden)
+	return lostAfter
 }
 
 // missed reports whether the object is now given up.
@@ -190,8 +193,12 @@ func (t *Track) missed(at index.Time) bool {
 	return t.Misses >= 2 && at.Sub(t.Last.Time) >= t.patience()
 }
 
+func (t *Track) flickered() bool {
+	return t.State == fresh && t.Misses > 0 && t.Last.Time == t.Anchor.Time && t.Missed.Sub(t.Last.Time) < flicker
+}
+
 func (t *Track) leave() []event.Detection {
-	if t.State == fresh && t.Last.Time == t.Anchor.Time && t.Missed.Sub(t.Last.Time) < flicker {
+	if t.flickered() {
 		return nil
 	}
 	gone := t.Last

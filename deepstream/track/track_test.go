@@ -29,7 +29,7 @@ func follow(length, step time.Duration, scene func(seconds float64) []event.Dete
 	for at := time.Duration(0); at < length; at += step {
 		events = append(events, tracker.Update(epoch.Add(at), scene(at.Seconds()), 0.6, &ids)...)
 	}
-	return events
+	return append(events, tracker.Flush()...)
 }
 
 // story lists the events that are not steps.
@@ -83,6 +83,38 @@ func TestPeopleWhoCrossKeepTheirIDsEvenAtOnePictureASecond(t *testing.T) {
 	}
 }
 
+func TestTwoWhoWalkSideBySideAreTwoThoughTheModelBoxesTheirHalves(t *testing.T) {
+	events := follow(6*time.Second, time.Second/5, func(seconds float64) []event.Detection {
+		left := 100 + 60*seconds
+		found := []event.Detection{seen("person", left, 40, 0.9), seen("person", left+45, 40, 0.9)}
+		if seconds >= 2 {
+			found = append(found, seen("person", left+22, 40, 0.8))
+		}
+		if seconds >= 4 {
+			found = append(found, seen("person", left+75, 40, 0.8), seen("bag", left+5, 20, 0.8))
+		}
+		return found
+	})
+	assert.Equal(t, []string{"person 1 entry 0s", "person 2 entry 0s", "person 3 entry 4s", "bag 4 entry 4s"}, story(events))
+}
+
+func TestParkedCarsThatHideMostOfOneAnotherAllCount(t *testing.T) {
+	events := follow(4*time.Second, time.Second/5, func(float64) []event.Detection {
+		return []event.Detection{seen("car", 100, 200, 0.9), seen("car", 180, 200, 0.8), seen("car", 260, 200, 0.7)}
+	})
+	assert.Len(t, events, 3)
+}
+
+func TestAWalkerWhoPassesBehindSomethingIsTheSameAfterwards(t *testing.T) {
+	events := follow(10*time.Second, time.Second/5, func(seconds float64) []event.Detection {
+		if seconds > 3 && seconds < 7 {
+			return nil
+		}
+		return []event.Detection{seen("person", 100+60*seconds, 40, 0.9)}
+	})
+	assert.Equal(t, []string{"person 1 entry 0s"}, story(events))
+}
+
 func TestAGlimpseIsReportedUnlessTheNextMomentBeliesIt(t *testing.T) {
 	glimpse := func(seconds float64) []event.Detection {
 		if seconds == 1 {
@@ -91,6 +123,7 @@ func TestAGlimpseIsReportedUnlessTheNextMomentBeliesIt(t *testing.T) {
 		return nil
 	}
 	assert.Empty(t, follow(5*time.Second, time.Second/5, glimpse))
+	assert.Empty(t, follow(1500*time.Millisecond, time.Second/5, glimpse), "the video ends before it is given up")
 	events := follow(5*time.Second, time.Second, glimpse)
 	assert.Equal(t, []string{"car 1 entry 1s", "car 1 exit 2s"}, story(events))
 	assert.Equal(t, 2000.0, events[0].Box.Right)
