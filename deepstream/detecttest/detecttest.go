@@ -21,6 +21,7 @@ import (
 	"reel/internal/importer"
 	"reel/internal/reeltest"
 	"reel/store"
+	"reel/video/journal"
 )
 
 // Epoch is when imported footage starts.
@@ -98,7 +99,7 @@ func Import(ctx context.Context, st store.Store, name store.Name, clip string, s
 
 // Events reads a recording's events, of which there are none if their stream is missing.
 func Events(t testing.TB, st store.Store, recording store.Name) (events []event.Detection) {
-	reader, err := st.OpenEventReader(t.Context(), event.StreamOf(recording), store.EventReadOptions{})
+	reader, err := st.OpenEventReader(t.Context(), journal.StreamOf(recording), store.EventReadOptions{})
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}
