@@ -78,7 +78,7 @@ func TestEventsByCommandAndByLink(t *testing.T) {
 	}
 
 	for _, route := range []string{"", "/counts", "/detections", "/live"} {
-		assert.Equal(t, http.StatusForbidden, a.Do(t, http.MethodGet, "/api/v1/scopes/reel-system/events"+route, "").Status, route)
+		assert.Equal(t, http.StatusForbidden, a.Do(t, http.MethodGet, "/api/v1/scopes/yard-system/events"+route, "").Status, route)
 	}
 
 	// A topic can be followed before its first event.
