@@ -13,6 +13,7 @@ import (
 	"reel/index"
 	"reel/internal/reeltest"
 	"reel/store"
+	"reel/video/journal"
 )
 
 // layout is what event.Encode writes, which is too slow to make millions.
@@ -25,7 +26,7 @@ const layout = `{"@timestamp":%q,"analyticsModule":{"id":"reel-detect","source":
 func write(t *testing.T, st reeltest.Store, events, perObject int) (size int64) {
 	start := index.FromUTC(time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC))
 	require.NoError(t, reeltest.Footage{Epoch: start}.Record(t.Context(), st, st.Name("gate"), [2]int{0, 2}))
-	name := event.StreamOf(st.Name("gate"))
+	name := journal.StreamOf(st.Name("gate"))
 	require.NoError(t, st.CreateStream(t.Context(), name, store.StreamConfig{}))
 	writer, err := st.OpenEventWriter(t.Context(), name)
 	require.NoError(t, err)

@@ -1,7 +1,6 @@
 package event
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,7 +10,7 @@ import (
 
 	"github.com/valyala/fastjson"
 
-	"reel/index"
+	"reel/video/journal"
 )
 
 // ErrMalformed marks a message that is in neither schema.
@@ -38,15 +37,13 @@ func parse(text []byte) ([]Detection, error) {
 	if len(text) > maxMessageSize {
 		return nil, fmt.Errorf("it has %d bytes, and may have %d", len(text), maxMessageSize)
 	}
-	// C programs often count the string's terminator.
-	text = bytes.TrimRight(bytes.TrimPrefix(text, []byte("\ufeff")), "\x00")
 	parser := parsers.Get()
 	defer parsers.Put(parser)
-	message, err := parser.ParseBytes(text)
+	message, err := parser.ParseBytes(journal.JSON(text))
 	if err != nil {
 		return nil, errors.New("it is not JSON")
 	}
-	at, err := frameTime(scalar(message.Get("videoPath")), scalar(message.Get("@timestamp")))
+	at, err := journal.FrameTime(message)
 	if err != nil {
 		return nil, fmt.Errorf("@timestamp: %w", err)
 	}
@@ -75,20 +72,6 @@ func scalar(value *fastjson.Value) string {
 
 func (s Size) valid() bool {
 	return min(s.Width, s.Height) > 0 && max(s.Width, s.Height) <= math.MaxInt16
-}
-
-// frameTime prefers videoPath's TAI nanoseconds, which name the very frame. Other
-// programs put a path or a small number there.
-func frameTime(videoPath, timestamp string) (index.Time, error) {
-	const earliest, latest = 1e17, 9e18 // 1973 and 2255
-	if tai, err := strconv.ParseInt(videoPath, 10, 64); err == nil && tai >= earliest && tai <= latest {
-		return index.Time(tai), nil
-	}
-	at, err := index.ParseTime(timestamp)
-	if err == nil && (at.UTC().Unix() <= 0 || at > latest) {
-		err = fmt.Errorf("%s is not between 1970 and 2255", timestamp)
-	}
-	return at, err
 }
 
 // describesObject tells the members of "object" that are not its class.

@@ -21,6 +21,7 @@ import (
 	"reel/index"
 	"reel/internal/reeltest"
 	"reel/store"
+	"reel/video/journal"
 )
 
 func at(second int) index.Time {
@@ -121,7 +122,7 @@ func TestACameraWithTheLongestNameIsSearched(t *testing.T) {
 	t.Parallel()
 	r, camera := newRig(t, reeltest.Folder(t)), strings.Repeat("c", store.MaxNameLength-len("-index-index"))
 	r.record(camera)
-	reeltest.WriteEvents(t, r, event.StreamOf(r.Name(camera)), person(0, "1"))
+	reeltest.WriteEvents(t, r, journal.StreamOf(r.Name(camera)), person(0, "1"))
 	assert.Equal(t, []string{camera + ":1"}, r.found(""))
 }
 

@@ -17,6 +17,7 @@ import (
 	"reel/index"
 	"reel/store"
 	"reel/video"
+	"reel/video/journal"
 )
 
 const (
@@ -84,10 +85,10 @@ func (l *Library) sources(ctx context.Context, scope string, q *Query) (found []
 		if len(q.Streams) > 0 && !asked || isRecording(stream) {
 			continue
 		}
-		if camera, isOwn := strings.CutSuffix(stream, event.StreamSuffix); isOwn && isRecording(camera) {
+		if camera, isOwn := strings.CutSuffix(stream, journal.StreamSuffix); isOwn && isRecording(camera) {
 			// What was seen in a camera's small stream stands for the main one too.
 			own, main := source{stream: named(stream), camera: camera}, strings.TrimSuffix(camera, smallStreamSuffix)
-			if isRecording(main) && !exists(event.StreamOf(named(main))) && q.wantsCamera(main) {
+			if isRecording(main) && !exists(journal.StreamOf(named(main))) && q.wantsCamera(main) {
 				own.camera, own.small = main, camera
 			}
 			if q.wantsCamera(own.camera) {

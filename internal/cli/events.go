@@ -117,6 +117,9 @@ func (f queryFlags) resolve(in *invocation) (url.Values, error) {
 			return nil, err
 		}
 		if err == nil && answer.Sources > 0 {
+			if role == "camera" && len(f.Camera) > 0 {
+				return nil, fmt.Errorf("%s is a camera already: for several, name the scope alone and give each with --camera", store.Name(f.Name))
+			}
 			values.Add(role, f.Name.Stream)
 			return values, nil
 		}
@@ -134,6 +137,9 @@ func ask[T search.Answer](in *invocation, f queryFlags, route string, local ques
 	}
 	maps.Copy(values, more)
 	if answer, err = askOnce(in, f, route, values, local); err == nil {
+		if answer.Covers().Sources == 0 { // an empty table would say that nothing came by
+			fmt.Fprintln(in.stderr, "reel:", errNoEvents, "for these cameras at all")
+		}
 		for _, problem := range answer.Covers().Problems {
 			fmt.Fprintln(in.stderr, "reel:", printable(problem))
 		}

@@ -48,6 +48,8 @@ func TestEventsByCommandAndByLink(t *testing.T) {
 		stdout, stderr = output("list yard/site")
 		assert.Contains(t, stdout, `"\x1b[2j"`, name)
 		assert.Contains(t, stderr, "skipped 1 of its events", name)
+		_, stderr = output("yard --camera gaet")
+		assert.Contains(t, stderr, "no detection events", name)
 		stdout, _ = output("count yard/gate")
 		assert.Regexp(t, `3 +car=1, person=2`, stdout, name)
 
@@ -58,6 +60,7 @@ func TestEventsByCommandAndByLink(t *testing.T) {
 		feed.Stop(t)
 	}
 	assert.Contains(t, refused(t, a, "", "events", "yard", "--confidence", "80"), "from 0 to 1")
+	assert.Contains(t, refused(t, a, "", "events", "yard/gate", "--camera", "dock"), "is a camera already")
 
 	_, link := a.Link(t, "yard", "gate", fmt.Sprintf(`{"begin": %q, "end": %q}`, second(10), second(30)))
 	events := a.URL + "/api/v1/scopes/yard/events"
@@ -86,7 +89,7 @@ func TestEventsByCommandAndByLink(t *testing.T) {
 	early := reeltest.Start(t, a.Command(t, "events", "follow", "yard/quiet"))
 	early.Await(t, "waiting for events")
 	reeltest.WriteEvents(t, st, st.Name("quiet"), reeltest.Seen(second(0), "9", "cat\u202e", event.Moving))
-	early.Await(t, `"cat\u202e"`)
+	early.Await(t, `"cat\\u202e"`)
 	early.Stop(t)
 
 	// A feed ends with the right to it.
