@@ -62,31 +62,9 @@ func TestNoPipelineRunsTwiceAndAllSettlesWhateverHappens(t *testing.T) {
 				nodes[i].link.cut(false)
 			}
 			time.Sleep(settling)
+			time.Sleep(max(nodes[0].probation(), nodes[1].probation(), nodes[2].probation()))
 			w.requireSpread(nodes...)
 		})
-	})
-}
-
-func TestALoneNodeStartsAtOnceAfterACrashAndThenWritesNothing(t *testing.T) {
-	simulate(t, 5, 2, func(t *testing.T, w *world) {
-		a := w.start("a")
-		time.Sleep(100 * time.Millisecond)
-		w.requireSpread(a)
-		a.kill()
-		a = w.start("a")
-		time.Sleep(100 * time.Millisecond)
-		w.requireSpread(a)
-		time.Sleep(5 * time.Second)
-		a.leave()
-		a = w.start("renamed")
-		time.Sleep(100 * time.Millisecond)
-		w.requireSpread(a)
-
-		time.Sleep(5 * time.Second)
-		w.locked(func() { w.writes = 0 })
-		time.Sleep(time.Minute)
-		w.locked(func() { assert.Zero(t, w.writes) })
-		assert.Len(t, a.Members(), 1)
 	})
 }
 
@@ -135,7 +113,7 @@ func TestAnOutageMovesNothingEvenIfTheStoreComesBackEmpty(t *testing.T) {
 			a.link.cut(true)
 			b.link.cut(true)
 			time.Sleep(time.Minute)
-			assert.Equal(t, [2]int{3, 0}, [2]int{b.count(camera), b.count(pipeline)})
+			assert.Equal(t, [2]int{3, 0}, b.running())
 			if emptied {
 				w.locked(func() { w.tables, w.owner, w.marks = map[string]map[string]store.Entry{}, nil, nil })
 			}
@@ -148,18 +126,41 @@ func TestAnOutageMovesNothingEvenIfTheStoreComesBackEmpty(t *testing.T) {
 	})
 }
 
+func TestANodeThatKeepsFallingSilentWaitsEverLongerForAShare(t *testing.T) {
+	simulate(t, 4, 0, func(t *testing.T, w *world) {
+		a := w.start("a")
+		time.Sleep(time.Second)
+		b := w.start("b")
+		time.Sleep(settling)
+		fall := func(probation time.Duration) {
+			b.link.cut(true)
+			time.Sleep(5 * time.Second)
+			b.link.cut(false)
+			time.Sleep(probation)
+			require.Equal(t, 4, a.count(camera), "before %s", probation)
+			time.Sleep(10 * time.Second)
+			require.Equal(t, 2, b.count(camera), "after %s", probation)
+		}
+		for _, seconds := range []time.Duration{2, 8, 32} {
+			fall(seconds * time.Second)
+		}
+		time.Sleep(pardon)
+		fall(2 * time.Second)
+	})
+}
+
 func TestAStartWithoutTheStoreLeavesOtherNodesCamerasAlone(t *testing.T) {
 	simulate(t, 6, 2, func(t *testing.T, w *world) {
 		a := w.start("a", cutOff)
 		time.Sleep(time.Second)
-		assert.Equal(t, [2]int{6, 0}, [2]int{a.count(camera), a.count(pipeline)})
+		assert.Equal(t, [2]int{6, 0}, a.running())
 		a.link.cut(false)
 		w.start("b")
 		time.Sleep(settling)
 		a.kill()
 		a = w.start("a", cutOff)
 		time.Sleep(time.Second)
-		assert.Equal(t, [2]int{3, 0}, [2]int{a.count(camera), a.count(pipeline)})
+		assert.Equal(t, [2]int{3, 0}, a.running())
 	})
 }
 

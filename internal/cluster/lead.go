@@ -6,6 +6,7 @@ import (
 	"maps"
 	"time"
 
+	"reel/internal/wait"
 	"reel/store"
 )
 
@@ -21,8 +22,6 @@ const (
 	leaderlessLimit = 15 * time.Second
 	// A node that is down is listed for this long.
 	mourning = time.Hour
-	// A node is given running work only once it has lasted this long, lest it be crashing in a loop.
-	probation = 2 * time.Second
 )
 
 // leadership is what a node knows of who leads.
@@ -58,7 +57,7 @@ func (n *Node) outranked() bool {
 
 // campaign tries for the lock whenever no leader is being heard.
 func (n *Node) campaign(ctx context.Context) {
-	for pause := time.Duration(0); sleep(ctx, pause); {
+	for pause := time.Duration(0); wait.For(ctx, pause); {
 		var due bool
 		n.locked(func() {
 			due = !n.outranked() && !n.peers.any(func(p *peer) bool { return p.Leads && p.alive() && p.silence < beatInterval/2 })
@@ -105,9 +104,13 @@ func (n *Node) hold(ctx context.Context, lock store.Writer) {
 		return
 	}
 	n.change(func() { n.leading, n.succeeds = true, n.succeeds || last != mark })
-	for fit := true; fit && errors.Join(lock.Append(ctx, []byte{mark}), lock.Flush(ctx)) == nil && sleep(ctx, markInterval); {
+	for fit := true; fit && n.stillOwns(ctx, lock) && wait.For(ctx, markInterval); {
 		n.locked(func() { fit = !n.outranked() })
 	}
+}
+
+func (n *Node) stillOwns(ctx context.Context, lock store.Writer) bool {
+	return n.kernelLocks || errors.Join(lock.Append(ctx, []byte{mark}), lock.Flush(ctx)) == nil
 }
 
 func (n *Node) lastMark(ctx context.Context, tail int64) (byte, error) {
@@ -121,7 +124,7 @@ func (n *Node) lastMark(ctx context.Context, tail int64) (byte, error) {
 	defer reader.Close()
 	var last [1]byte
 	err = store.ReadFull(ctx, reader, last[:], tail-1)
-	if _, truncated := errors.AsType[*store.TruncatedError](err); truncated {
+	if store.IsTruncated(err) {
 		return mark, nil
 	}
 	return last[0], err
@@ -167,7 +170,7 @@ func (n *Node) candidates() map[string]candidate {
 			c.state = Leaving
 		}
 		c.takes = c.state == Up && p.alive()
-		c.proven = c.takes && time.Since(p.aliveSince) >= probation
+		c.proven = c.takes && time.Since(p.aliveSince) >= p.probation()
 		nodes[id] = c
 	}
 	return nodes

@@ -16,6 +16,7 @@ import (
 
 	"reel/internal/manifest"
 	"reel/internal/vault"
+	"reel/internal/wait"
 )
 
 // memory is what a node keeps in its state folder. It works without, only more slowly after a crash.
@@ -46,8 +47,12 @@ func openMemory(config Config) *memory {
 	return m
 }
 
-// retire reports whether it is certain that no later process has this identity.
-func (m *memory) retire() bool { return m.lock == nil || os.Remove(m.lock.Name()) == nil }
+// retire has the next process start with a new identity.
+func (m *memory) retire() {
+	if m.lock != nil {
+		_ = os.Remove(m.lock.Name()) // otherwise that process finds that this one has left
+	}
+}
 
 func (m *memory) close() {
 	if m.lock != nil {
@@ -71,7 +76,7 @@ func (m *memory) recall() map[manifest.ID]bool {
 func (n *Node) keepMemory(ctx context.Context) {
 	saved := n.memory.recall()
 	for running := true; running; {
-		running = sleep(ctx, 2*time.Second)
+		running = wait.For(ctx, 2*time.Second)
 		var elsewhere map[manifest.ID]bool
 		if n.locked(func() { elsewhere = n.elsewhere }); maps.Equal(elsewhere, saved) {
 			continue

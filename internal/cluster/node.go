@@ -19,6 +19,7 @@ import (
 
 	"reel/internal/manifest"
 	"reel/internal/vault"
+	"reel/internal/wait"
 	"reel/store"
 )
 
@@ -60,6 +61,8 @@ type Node struct {
 	memory *memory
 	work   Work
 	wake   chan struct{}
+	// kernelLocks says that the store takes no stream from a living process, so a leader stays one whatever fails.
+	kernelLocks bool
 
 	// Only Run's goroutine uses these.
 	planner  planner
@@ -82,8 +85,9 @@ type Node struct {
 	followed  map[manifest.ID]time.Time
 	// readAt is when the latest successful reading of the plan began.
 	readAt time.Time
-	// failed says that the store has failed a round at some time.
-	failed bool
+	// failed says that the store has failed a round at some time, and failure how it failed the latest.
+	failed  bool
+	failure error
 	leadership
 }
 
@@ -95,6 +99,7 @@ func New(config Config) *Node {
 		self: beat{Name: config.Name, Run: rand.Text(), Started: time.Now(), Key: config.Place.Key.Fingerprint("node")[:16], MaxCameras: config.MaxCameras, State: Up},
 	}
 	n.id, n.elsewhere = n.memory.id, n.memory.recall()
+	_, n.kernelLocks = config.Place.Store.(store.Volume)
 	return n
 }
 
@@ -126,17 +131,13 @@ func (n *Node) Run(ctx context.Context, work Work) {
 	background.Go(func() { n.keepMemory(ctx) })
 	// A round may hang, so doubt has a goroutine of its own.
 	background.Go(func() {
-		for sleep(ctx, beatInterval/2) {
+		for wait.For(ctx, beatInterval/2) {
 			n.issue()
 		}
 	})
 	for ticks := time.Tick(beatInterval); ctx.Err() == nil; {
-		if err := n.round(ctx); err != nil && ctx.Err() == nil {
-			n.config.Place.Logger.Debug("the node is out of touch", "error", err)
-			n.locked(func() {
-				n.failed = true
-				n.peers.excuse()
-			})
+		if err := n.round(ctx); ctx.Err() == nil {
+			n.noteRound(err)
 		}
 		select {
 		case <-ctx.Done():
@@ -147,12 +148,24 @@ func (n *Node) Run(ctx context.Context, work Work) {
 	farewell, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	n.locked(func() { n.self.State, n.leading = left, false })
-	// The next run must not inherit what the leader is about to give away.
-	if n.memory.retire() {
-		_ = n.beat(farewell) // otherwise the others find it silent
+	// Without a farewell this is as a crash: the others find it silent, or its next run carries on.
+	if n.beat(farewell) == nil {
+		n.memory.retire()
 	}
 	background.Wait()
 	n.memory.close()
+}
+
+func (n *Node) noteRound(err error) {
+	if err != nil {
+		n.config.Place.Logger.Debug("the node is out of touch", "error", err)
+	}
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if n.failure = err; err != nil {
+		n.failed = true
+		n.peers.excuse()
+	}
 }
 
 func (n *Node) round(ctx context.Context) error {
@@ -183,7 +196,11 @@ func (n *Node) look(ctx context.Context, began time.Time) error {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	own, listed := beats[n.id]
-	if listed && n.lastBeat != "" && own.Run != n.self.Run {
+	switch {
+	case !listed || own.Run == n.self.Run:
+	case own.State == left: // the leader may be giving its work away
+		n.id, listed = rand.Text(), false
+	case n.lastBeat != "":
 		n.config.Place.Logger.Warn("another node has this one's name and a copy of its state folder; give each its own --node-name")
 		n.id, listed = rand.Text(), false
 	}
@@ -251,14 +268,4 @@ func (n *Node) owed() (owed, moving bool) {
 		}
 	}
 	return owed, moving
-}
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
-	}
 }

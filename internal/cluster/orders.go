@@ -58,7 +58,10 @@ func (n *Node) issue() {
 	n.work.Follow(orders)
 }
 
-func (n *Node) inTouch() bool { return !n.readAt.IsZero() && time.Since(n.readAt) < doubtLimit }
+// inTouch reports that nothing of this node's can have been given to another without its knowing.
+func (n *Node) inTouch() bool {
+	return !n.readAt.IsZero() && (n.leading && n.kernelLocks || time.Since(n.readAt) < doubtLimit)
+}
 
 func (n *Node) role() Role {
 	switch {
@@ -84,14 +87,21 @@ func (n *Node) orders() Orders {
 			orders.Duties[id] = duty
 		}
 	}
-	if !n.placed && orders.Role == Unconfirmed {
-		for id := range n.all {
-			if id.Kind == manifest.KindCamera && orders.Duties[id] == None && !n.elsewhere[id] {
-				orders.Duties[id] = Run
-			}
+	unplaced := !n.placed && orders.Role == Unconfirmed
+	// The only server on a folder records whether or not it can write a plan, and whatever a former run left in it.
+	sole := n.kernelLocks && (n.leading || unplaced) && n.self.MaxCameras == 0 && !n.peers.any((*peer).alive)
+	for id := range n.all {
+		if id.Kind == manifest.KindCamera && orders.Duties[id] == None && (sole || unplaced && !n.elsewhere[id] || n.standsIn(id)) {
+			orders.Duties[id] = Run
 		}
 	}
 	return orders
+}
+
+// standsIn keeps a camera running here until the node that it belongs to shows a sign of life.
+func (n *Node) standsIn(id manifest.ID) bool {
+	owner := n.peers.known[n.plan.assignments[id].Node]
+	return owner != nil && !owner.alive() && n.issued.Duties[id] == Run
 }
 
 func (n *Node) dutyOf(a assignment) Duty {

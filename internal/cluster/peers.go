@@ -26,6 +26,10 @@ const (
 	silenceLimit = 3 * time.Second
 	// After trouble with the store, the others get this much longer to find their way back.
 	recoveryGrace = 7 * time.Second
+	// A node is given running work only once it has lasted for a while, lest it be crashing in a loop.
+	shortestProbation, longestProbation = 2 * time.Second, 10 * time.Minute
+	// A node that has been up for this long starts again with the shortest.
+	pardon = time.Hour
 	// Clocks count as apart when so many beats in a row differ by so much.
 	skewLimit, skewedBeats = 2 * time.Second, 4
 )
@@ -65,8 +69,19 @@ type peer struct {
 	silence time.Duration
 	// aliveSince is zero until it shows a sign of life, and again once it is down.
 	aliveSince time.Time
-	skew       time.Duration
-	skewed     int
+	// falls counts the times that it has been down of late.
+	falls  int
+	skew   time.Duration
+	skewed int
+}
+
+// probation grows with each fall, as a node that its share overloads would lose video at every return of it.
+func (p *peer) probation() time.Duration {
+	probation := shortestProbation
+	for range p.falls - 1 {
+		probation = min(4*probation, longestProbation)
+	}
+	return probation
 }
 
 func (p *peer) state() State {
@@ -114,7 +129,10 @@ func (ps *peers) observe(beats map[string]beat, began, ended time.Time) (step ti
 		if p.silence += step - excused; !listed && !p.present() {
 			delete(ps.known, id)
 		} else if wasPresent && !p.present() {
-			p.aliveSince = time.Time{}
+			if ended.Sub(p.aliveSince) > pardon {
+				p.falls = 0
+			}
+			p.aliveSince, p.falls = time.Time{}, p.falls+1
 			ps.logger.Warn("node "+p.Name+" is down", "node", p.Name)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -15,6 +16,7 @@ import (
 
 	"reel/internal/manifest"
 	"reel/internal/vault"
+	"reel/internal/wait"
 	"reel/store"
 )
 
@@ -31,6 +33,8 @@ type world struct {
 	calls, writes int
 	marks         []byte
 	owner         *link
+	// full fails every write.
+	full bool
 }
 
 func newWorld(t require.TestingT, folder string, cameras, pipelines int) *world {
@@ -57,6 +61,13 @@ type link struct {
 	cutAt time.Time
 }
 
+// volume makes a link that of a folder.
+type volume struct{ *link }
+
+func (volume) Space() (free, total int64, err error) { return 0, 0, nil }
+
+func onFolder(config *Config, l *link) { config.Place.Store = volume{l} }
+
 func (l *link) cut(cut bool) {
 	l.locked(func() {
 		if !cut {
@@ -79,7 +90,7 @@ func (l *link) call(do func() error) (err error) {
 
 // OpenWriter takes as long as it does on Pravega.
 func (l *link) OpenWriter(ctx context.Context, _ store.Name) (store.Writer, error) {
-	for began := time.Now(); sleep(ctx, 10*time.Millisecond); {
+	for began := time.Now(); wait.For(ctx, 10*time.Millisecond); {
 		var taken bool
 		err := l.call(func() error {
 			if taken = l.owner == nil || l.owner == l || !l.owner.cutAt.IsZero() && time.Since(began) > 3*time.Second; taken {
@@ -92,7 +103,7 @@ func (l *link) OpenWriter(ctx context.Context, _ store.Name) (store.Writer, erro
 		if taken || err != nil {
 			return lock{link: l}, err
 		}
-		sleep(ctx, 90*time.Millisecond)
+		wait.For(ctx, 90*time.Millisecond)
 	}
 	return nil, ctx.Err()
 }
@@ -121,10 +132,11 @@ func (k lock) Append(ctx context.Context, parts ...[]byte) error {
 			if k.link.owner != k.link {
 				return store.ErrFenced
 			}
+			k.link.writes++
 			k.link.marks = append(k.link.marks, parts[0]...)
 			return nil
 		})
-		if err != store.ErrUnavailable || !sleep(ctx, beatInterval) { //nolint:errorlint // it is not wrapped
+		if err != store.ErrUnavailable || !wait.For(ctx, beatInterval) { //nolint:errorlint // it is not wrapped
 			return err
 		}
 	}
@@ -178,6 +190,9 @@ func (t table) Get(_ context.Context, key []byte) (entry store.Entry, err error)
 
 func (t table) Put(_ context.Context, entries ...store.Entry) (versions []store.Version, err error) {
 	err = t.call(func() error {
+		if t.full {
+			return syscall.ENOSPC
+		}
 		if slices.ContainsFunc(entries, func(e store.Entry) bool { return !t.meets(e.Key, e.Version) }) {
 			return store.ErrConflict
 		}
@@ -220,6 +235,8 @@ type simulated struct {
 	stop   func()
 	dead   bool
 	duties map[manifest.ID]Duty
+	// stops counts the times that it was told to stop something.
+	stops int
 	// endsAt is when something that was told to stop will have.
 	endsAt map[manifest.ID]time.Time
 }
@@ -283,6 +300,9 @@ func (k *work) Follow(orders Orders) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	for id, duty := range s.duties {
+		if duty == Run && orders.Duties[id] != Run {
+			s.stops++
+		}
 		if duty == Run && orders.Duties[id] == Yield {
 			s.endsAt[id] = time.Now().Add(4 * time.Second)
 		} else if duty == Run && orders.Duties[id] != Run {
@@ -315,6 +335,21 @@ func (s *simulated) count(kind manifest.Kind) (count int) {
 		}
 	})
 	return count
+}
+
+// running counts its cameras and its pipelines.
+func (s *simulated) running() [2]int {
+	return [2]int{s.count(manifest.KindCamera), s.count(manifest.KindPipeline)}
+}
+
+// probation is the longest that it would keep another node waiting for a share.
+func (s *simulated) probation() (longest time.Duration) {
+	s.locked(func() {
+		for _, p := range s.peers.known {
+			longest = max(longest, p.probation())
+		}
+	})
+	return longest
 }
 
 // requireSpread wants everything on exactly one of the nodes, and their shares even.

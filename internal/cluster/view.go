@@ -2,11 +2,14 @@ package cluster
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"reel/internal/manifest"
+	"reel/store"
 )
 
 // Member is a node, as this one sees it.
@@ -145,6 +148,10 @@ func (n *Node) Problems() (problems []string) {
 	}
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
+	// A store that is away is told of elsewhere.
+	if n.failure != nil && !errors.Is(n.failure, store.ErrUnavailable) && !errors.Is(n.failure, context.DeadlineExceeded) {
+		problems = append(problems, fmt.Sprintf("node %s cannot use the tables that place the work: %v", n.nameOf(n.id), n.failure))
+	}
 	if n.leaderless > leaderlessLimit && !n.standby {
 		problems = append(problems, fmt.Sprintf("no node leads, so no work is placed or moved: none can write stream %s", n.lockName()))
 	}

@@ -59,6 +59,10 @@ type member struct {
 	idle Status
 }
 
+func (m *member) completed() bool {
+	return m.run != nil && m.run.status().State == string(pipeline.Completed)
+}
+
 // run is a member's work under one configuration.
 type run struct {
 	work
@@ -150,7 +154,7 @@ func (f *Fleet) reconcile(change func()) {
 		}
 		m := f.members[id]
 		// Starting a pipeline stores it again, unchanged.
-		if m.run != nil && m.resource != resource && m.run.status().State == string(pipeline.Completed) && m.resource.Equal(resource) {
+		if m.resource != resource && m.completed() && m.resource.Equal(resource) {
 			f.halt(m, nil)
 		}
 		m.resource = resource
@@ -170,6 +174,8 @@ func (f *Fleet) align(m *member) {
 		return
 	case duty == cluster.Yield:
 		f.rest(m, errHandOver, Moving, movingReason)
+		return
+	case duty == cluster.Doubt && m.completed(): // to forget that would run it again
 		return
 	case duty == cluster.Doubt:
 		f.rest(m, pipeline.ErrUrgent, Waiting, "the store has yet to confirm that no other server runs it")

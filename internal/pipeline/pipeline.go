@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"sync"
 	"time"
+
+	"reel/internal/wait"
 )
 
 // State is a pipeline's condition in one word.
@@ -104,10 +106,8 @@ func (p *Pipeline) Run(ctx context.Context) {
 		}
 		p.config.Logger.Warn(err.Error(), "restartIn", pause)
 		p.update(func(s *Status) { s.State, s.Reason, s.PID = Failed, err.Error(), 0 })
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, pause) {
 			return
-		case <-time.After(pause):
 		}
 		p.update(func(s *Status) { s.Restarts++ })
 	}

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"reel/internal/wait"
 )
 
 // Probe asks a command's /ishealthy, on loopback.
@@ -45,14 +47,14 @@ func (p *Probe) prepare() (address string, env []string, err error) {
 // watch calls healthy whenever the command seems so. It returns nil when ctx ends, or else the reason to restart.
 func (p *Probe) watch(ctx context.Context, address string, healthy func()) error {
 	if p == nil {
-		if sleep(ctx, settleTime) {
+		if wait.For(ctx, settleTime) {
 			healthy()
 		}
 		<-ctx.Done()
 		return nil
 	}
 	started, failures := time.Now(), 0
-	for pause := min(p.Period, settleTime); sleep(ctx, pause); {
+	for pause := min(p.Period, settleTime); wait.For(ctx, pause); {
 		switch err := p.ask(ctx, address); {
 		case err == nil:
 			failures, pause = 0, p.Period
@@ -83,14 +85,4 @@ func (p *Probe) ask(ctx context.Context, address string) error {
 		return fmt.Errorf("%s: %q", reply.Status, body)
 	}
 	return nil
-}
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
-	}
 }

@@ -18,6 +18,7 @@ import (
 	"reel/internal/reeltest/browser"
 	"reel/recorder"
 	"reel/simulator"
+	"reel/store"
 	"reel/store/pravega/pravegatest"
 )
 
@@ -190,6 +191,43 @@ func TestAnyNodeShowsAndControlsWhatAnotherRuns(t *testing.T) {
 	assert.Equal(t, cluster.Member{Name: "a", State: cluster.Up, Leader: true, Started: status.Nodes[0].Started, Pipelines: 1}, status.Nodes[0])
 	tenant := reeltest.Send(t, http.MethodGet, b.URL+"/api/v1/status", "", "Authorization", "Bearer "+b.NewToken(t, "yard", "admin"))
 	assert.NotContains(t, tenant.Body, `"nodes"`)
+}
+
+func TestADeletedSecretLosesNoResourceAndGivesNoSecondWriter(t *testing.T) {
+	t.Parallel()
+	st, simulated := reeltest.Folder(t), simulate(t, simulator.Config{Password: cameraPassword})
+	secret := secretManifest("yard", "login", cameraPassword)
+	gate := reeltest.CameraManifest("yard", "gate", simulated.URL(), "secret: login")
+	n := newNodes(t, st)
+	a := n.first
+	a.Apply(t, secret+gate)
+	a.AwaitState(t, "yard", "cameras", "gate", "recording")
+	n.start("b")
+	b := n.running["b"]
+	assert.Contains(t, refused(t, b, "", "delete", "secret/login", "-n", "yard"), "in use by")
+	b.AwaitState(t, "yard", "cameras", "gate", "recording")
+
+	// The one way for a camera to be left without its secret is to let go of it first.
+	b.Apply(t, reeltest.CameraManifest("yard", "gate", simulated.URL()))
+	reel(t, b, "", "delete", "secret/login", "-n", "yard")
+	b.Apply(t, gate)
+	for _, node := range n.running {
+		assert.Contains(t, node.AwaitState(t, "yard", "cameras", "gate", "config-error"), `no secret "login"`)
+	}
+	a.Stop(t)
+	reeltest.Eventually(t, "the camera to move", func() bool { return statusOf(t, b, "yard", "cameras", "gate").Node == "b" })
+	assert.Contains(t, b.AwaitState(t, "yard", "cameras", "gate", "config-error"), `no secret "login"`)
+	before := len(storedNumbers(t, st, store.Name{Scope: "yard", Stream: "gate"}))
+
+	n.start("a")
+	n.running["a"].Apply(t, secret)
+	awaitRecording(t, n.running["a"], "yard", "gate", func(s recorder.Status) bool { return s.Frames > 10 })
+	assert.NotContains(t, n.running["a"].Stderr(), "msg=connecting")
+	n.running["a"].Stop(t)
+	b.Stop(t)
+	numbers := storedNumbers(t, st, store.Name{Scope: "yard", Stream: "gate"})
+	assert.Greater(t, len(numbers), before)
+	assert.IsIncreasing(t, numbers)
 }
 
 func TestAMistakeInAFlagChangesNothing(t *testing.T) {
