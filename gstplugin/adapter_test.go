@@ -15,10 +15,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"reel/deepstream/adapter/adaptertest"
-	"reel/deepstream/event"
 	"reel/internal/manifest"
 	"reel/internal/reeltest"
 	"reel/store"
+	"reel/video/journal"
 )
 
 // The DeepStream adapter is in the plugin's library, so its tests share that build and a Pravega.
@@ -183,7 +183,7 @@ func TestAdapterExample(t *testing.T) {
 	assert.Len(t, r.messages("gate-events"), 30)
 	tags, err := r.store.Tags(r.Context(), r.store.Name("gate-events"))
 	require.NoError(t, err)
-	assert.Equal(t, []string{event.Tag}, tags)
+	assert.Equal(t, []string{journal.Tag}, tags)
 
 	message := `{"@timestamp": "2001-02-03T04:00:00.500Z", "sensor": {"id": "camera"}, "event": {"type": "moving"},` +
 		`"object": {"id": "7", "person": {"confidence": 0.9}, "bbox": {"topleftx": 1, "toplefty": 2, "bottomrightx": 30, "bottomrighty": 40}}}`

@@ -16,7 +16,8 @@ import (
 func TestATransportSegmentStartsWithItsTables(t *testing.T) {
 	t.Parallel()
 	starts := map[string][]byte{
-		"pat": {0x47, 0x40, 0, 0x10, 0, 0}, "pmt": {0x47, 0x40, 0x20, 0x10, 0, 2}, "sdt": {0x47, 0x40, 0x11, 0x10, 0, 0x42},
+		"pat": {0x47, 0x40, 0, 0x10, 0, 0, 0xb0, 0x0d, 0, 1, 0xc1, 0, 0, 0, 1, 0xe0, 0x20},
+		"pmt": {0x47, 0x40, 0x20, 0x10, 0, 2}, "sdt": {0x47, 0x40, 0x11, 0x10, 0, 0x42},
 		"picture": {0x47, 0x40, 0x41, 0x10, 0, 0, 1, 0xe0}, "more": {0x47, 0, 0x41, 0x11},
 	}
 	packets := func(names string) (joined []byte) {
@@ -27,7 +28,7 @@ func TestATransportSegmentStartsWithItsTables(t *testing.T) {
 	}
 	st, ctx := reeltest.Folder(t), t.Context()
 	for stored, added := range map[string]string{
-		"pat pmt picture": "", "sdt pat pmt picture": "", "picture more": "", "picture pat": "",
+		"pat pmt picture": "pat pmt", "sdt pat pmt picture": "pat pmt", "picture more": "", "picture pat": "",
 		"picture more pat pmt more": "pat pmt", "pat picture pmt": "pat pmt",
 	} {
 		name := st.Name(strings.ReplaceAll(stored, " ", "-"))

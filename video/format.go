@@ -7,6 +7,7 @@ import (
 	"reel/index"
 	"reel/store"
 	"reel/video/fmp4"
+	"reel/video/mpegts"
 )
 
 // Format is what a key frame's payload turns out to be. Payloads are opaque to
@@ -20,10 +21,7 @@ type Format struct {
 
 // FormatAt looks at the key frame that a record points to.
 func (r *Reader) FormatAt(ctx context.Context, key index.Entry) (Format, error) {
-	const (
-		usualInitSize        = 4 << 10
-		tsPacketSize, tsSync = 188, 0x47
-	)
+	const usualInitSize = 4 << 10
 	for _, size := range []int{usualInitSize, fmp4.MaxInitSize} {
 		frame, err := r.FrameStart(ctx, key.Offset, size)
 		if err != nil {
@@ -37,7 +35,7 @@ func (r *Reader) FormatAt(ctx context.Context, key index.Entry) (Format, error) 
 			}
 			return Format{Init: init}, nil
 		}
-		if len(payload) >= tsPacketSize && payload[0] == tsSync && (len(payload) == tsPacketSize || payload[tsPacketSize] == tsSync) {
+		if mpegts.Begins(payload) {
 			return Format{TransportStream: true}, nil
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"net/http"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -29,13 +28,13 @@ var count = flag.Int("events", 1_000_000, "events in each stream")
 func main() {
 	testing.Init()
 	flag.Parse()
-	testing.Main(regexp.MatchString, []testing.InternalTest{
+	reeltest.Benchmark([]testing.InternalTest{
 		{Name: "Tracked", F: func(t *testing.T) { measure(t, "Folder, 50 events to an object", reeltest.Folder(t), 50) }},
 		{Name: "Distinct", F: func(t *testing.T) { measure(t, "Folder, each event another object", reeltest.Folder(t), 1) }},
 		{Name: "Pravega", F: func(t *testing.T) {
 			measure(t, "Pravega, 50 events to an object", reeltest.Pravega(t, pravegatest.Plain(t)), 50)
 		}},
-	}, nil, nil)
+	}...)
 }
 
 var queries = []struct{ title, query string }{

@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -29,10 +28,10 @@ func main() {
 		fmt.Fprintln(os.Stderr, "-seeks must be from 1 to 30")
 		os.Exit(2)
 	}
-	testing.Main(regexp.MatchString, []testing.InternalTest{
+	reeltest.Benchmark([]testing.InternalTest{
 		{Name: "Live", F: onEachStore("Camera to screen", measureLive)},
 		{Name: "History", F: onEachStore("30 days, 5,000 gaps", measureHistory)},
-	}, nil, nil)
+	}...)
 }
 
 func onEachStore(title string, measure func(t *testing.T, st reeltest.Store, row func(string, []time.Duration))) func(*testing.T) {

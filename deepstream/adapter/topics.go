@@ -9,9 +9,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"reel/deepstream/event"
 	"reel/store"
 	"reel/video"
+	"reel/video/journal"
 )
 
 // topic is an open writer. After a failure it fails all that is queued for it,
@@ -126,7 +126,7 @@ func (t *topics) openWriter(ctx context.Context, text string) (store.EventWriter
 func (t *topics) create(ctx context.Context, name store.Name) error {
 	var config store.StreamConfig
 	if t.settings.FollowRetention {
-		config.Tags = []string{event.Tag}
+		config.Tags = []string{journal.Tag}
 	}
 	err := t.store.CreateStream(ctx, name, config)
 	if !errors.Is(err, store.ErrNotFound) {

@@ -18,6 +18,7 @@ import (
 	"reel/index"
 	"reel/internal/reeltest"
 	"reel/video"
+	"reel/video/mpegts"
 )
 
 func TestPicturesAreThoseOfFFmpegWithTheirTimes(t *testing.T) {
@@ -80,7 +81,7 @@ func packet(pts int64, units ...string) []byte {
 	for _, unit := range units {
 		data = append(append(data, startCode...), unit...)
 	}
-	return append(data, make([]byte, packetSize-len(data))...)
+	return append(data, make([]byte, mpegts.PacketSize-len(data))...)
 }
 
 func TestTransportTimesGoOnWhenTheirClockWraps(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"reel/index"
 	"reel/video"
 	"reel/video/fmp4"
+	"reel/video/mpegts"
 )
 
 // Sample is one coded picture.
@@ -50,7 +51,7 @@ func (s *Splitter) Split(frame video.Frame) (samples []Sample, err error) {
 		s.Break()
 	}
 	split := s.gather
-	if len(s.unfinished) == 0 && isTransport(frame.Payload) {
+	if len(s.unfinished) == 0 && mpegts.Whole(frame.Payload) {
 		split, s.init = s.splitTransport, nil
 	}
 	more, err := split(frame)

@@ -9,21 +9,17 @@ import (
 	"reel/index"
 	"reel/video"
 	"reel/video/fmp4"
+	"reel/video/mpegts"
 )
 
 // MPEG-TS, as ISO/IEC 13818-1 has it.
 const (
-	packetSize, syncByte = 188, 0x47
 	clockRate, clockBits = 90_000, 33
 	// A PES header gives its further length in its ninth byte, and goes on with the PTS.
 	fixedHeaderSize, ptsSize = 9, 5
 )
 
 var startCode = []byte{0, 0, 1}
-
-func isTransport(payload []byte) bool {
-	return len(payload) > 0 && len(payload)%packetSize == 0 && payload[0] == syncByte
-}
 
 // transport gathers the pictures of MPEG-TS, one to a PES packet. Muxers send their program tables by
 // the clock, often after a key frame, so the video is told by its stream id and the codec by its parameter sets.
@@ -40,24 +36,20 @@ type transport struct {
 }
 
 func (s *Splitter) splitTransport(frame video.Frame) (samples []Sample, err error) {
-	const unitStart, hasAdaptation, videoStreams = 0x40, 0x20, 0xe0
+	const videoStreams = 0xe0
 	t := &s.transport
-	for packet := range slices.Chunk(frame.Payload, packetSize) {
-		pid, at := uint16(packet[1]&0x1f)<<8|uint16(packet[2]), 4
-		if packet[3]&hasAdaptation != 0 {
-			at += 1 + int(packet[at])
-		}
-		if packet[0] != syncByte || at > packetSize || len(t.pes) > longestPayload {
+	for stored := range slices.Chunk(frame.Payload, mpegts.PacketSize) {
+		packet, ok := mpegts.Parse(stored)
+		if !ok || len(t.pes) > longestPayload {
 			return samples, fmt.Errorf("%w: these are not the packets of a picture in MPEG-TS", fmp4.ErrMalformed)
 		}
-		data := packet[at:]
-		switch starts := packet[1]&unitStart != 0; {
-		case t.pes != nil && pid != t.pid:
-		case starts && len(data) > 3 && bytes.HasPrefix(data, startCode) && data[3]&0xf0 == videoStreams:
+		switch data := packet.Data; {
+		case t.pes != nil && packet.PID != t.pid:
+		case packet.Starts && len(data) > 3 && bytes.HasPrefix(data, startCode) && data[3]&0xf0 == videoStreams:
 			if samples = append(samples, s.Flush()...); t.indexed && s.sets.SPS == nil {
 				return samples, fmt.Errorf("%w: a key frame has no H.264 or H.265 parameter sets; record with config-interval=-1", fmp4.ErrMalformed)
 			}
-			t.pes, t.pid, t.began, t.indexed = bytes.Clone(data), pid, frame.Time, frame.Key()
+			t.pes, t.pid, t.began, t.indexed = bytes.Clone(data), packet.PID, frame.Time, frame.Key()
 		case t.pes != nil:
 			t.pes = append(t.pes, data...)
 		}

@@ -7,11 +7,11 @@ import (
 	"io"
 
 	"reel/deepstream/decode"
-	"reel/gstplugin/playhead"
 	"reel/index"
 	"reel/store"
 	"reel/video"
 	"reel/video/fmp4"
+	"reel/video/playhead"
 )
 
 // source reads a recording's samples, and passes over damage.

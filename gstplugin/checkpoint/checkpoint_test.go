@@ -14,12 +14,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"reel/gstplugin/playhead"
 	"reel/index"
 	"reel/retention"
 	"reel/store"
 	"reel/store/local"
 	"reel/video"
+	"reel/video/playhead"
 )
 
 func TestTheStoredFormIsTheOriginalsCBOR(t *testing.T) {

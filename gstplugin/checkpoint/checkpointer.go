@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"reel/gstplugin/playhead"
 	"reel/index"
 	"reel/store"
+	"reel/video/playhead"
 )
 
 const (

@@ -18,10 +18,10 @@ import (
 	"github.com/go-gst/go-gst/gst"
 
 	"reel/gstplugin/fragment"
-	"reel/gstplugin/playhead"
 	"reel/index"
 	"reel/store"
 	"reel/video"
+	"reel/video/playhead"
 )
 
 var startModes = &enum{typeName: "GstPravegaStartMode", values: []enumValue{

@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-gst/go-glib/glib"
 
-	"reel/gstplugin/playhead"
+	"reel/gstplugin/sourceuri"
 )
 
 // uriHandler is GstURIHandler, as a glib.Interface.
@@ -33,7 +33,7 @@ func (s *source) currentURI() string {
 }
 
 func (s *source) setURI(uri string) error {
-	properties, err := playhead.ParseURI(uri)
+	properties, err := sourceuri.Parse(uri)
 	if err != nil {
 		return err
 	}

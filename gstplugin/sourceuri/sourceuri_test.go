@@ -1,7 +1,6 @@
-package playhead
+package sourceuri
 
 import (
-	"bytes"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,7 +9,7 @@ import (
 	"reel/store"
 )
 
-func TestParseURI(t *testing.T) {
+func TestParse(t *testing.T) {
 	for uri, want := range map[string]map[string]string{
 		"pravega:///yard/gate":               {"stream": "yard/gate"},
 		"pravega://yard/gate":                {"stream": "yard/gate"},
@@ -22,38 +21,23 @@ func TestParseURI(t *testing.T) {
 			"stream": "yard/gate", "start-utc": "2024-01-01T09:00:00+01:00", "start-mode": "timestamp",
 		},
 	} {
-		got, err := ParseURI(uri)
+		got, err := Parse(uri)
 		require.NoError(t, err, uri)
 		assert.Equal(t, want, got)
 	}
 	for _, uri := range []string{"pravega://gate", "pravega:///a/b/c", "file:///a/b", "pravega://me:secret@host/a/b", "pravega:///a/b?keycloak-file=x"} {
-		_, err := ParseURI(uri)
+		_, err := Parse(uri)
 		require.Error(t, err, uri)
 		assert.NotContains(t, err.Error(), "secret")
 	}
 }
 
-func FuzzParseURI(f *testing.F) {
+func FuzzParse(f *testing.F) {
 	f.Add("pravega://host:1/yard/gate?start-mode=latest")
 	f.Fuzz(func(t *testing.T, uri string) {
-		if properties, err := ParseURI(uri); err == nil {
+		if properties, err := Parse(uri); err == nil {
 			_, err = store.ParseName(properties["stream"])
 			require.NoError(t, err)
-		}
-	})
-}
-
-func FuzzProgramTables(f *testing.F) {
-	padded := func(start string) []byte {
-		return append([]byte(start), bytes.Repeat([]byte{0xff}, packetSize-len(start))...)
-	}
-	pat, pmt := padded("\x47\x40\x00\x10\x00\x00\xb0\x0d\x00\x01\xc1\x00\x00\x00\x01\xe0\x20"), padded("\x47\x40\x20\x10")
-	f.Add(pat, pmt)
-	f.Fuzz(func(t *testing.T, first, second []byte) {
-		var tables programTables
-		require.False(t, tables.add(first))
-		if tables.add(second) {
-			require.Equal(t, append(bytes.Clone(first), second...), tables.packets)
 		}
 	})
 }

@@ -1,4 +1,5 @@
-package playhead
+// Package sourceuri reads pravegasrc's URIs.
+package sourceuri
 
 import (
 	"errors"
@@ -15,8 +16,8 @@ var errURI = errors.New("write the URI as pravega:///scope/name or pravega://hos
 // A URI may come from a playlist, so it cannot name a file of credentials.
 var uriProperties = []string{"controller", "start-mode", "end-mode", "start-timestamp", "end-timestamp", "start-utc", "end-utc"}
 
-// ParseURI returns the pravegasrc properties that a pravega: URI stands for.
-func ParseURI(uri string) (map[string]string, error) {
+// Parse returns the pravegasrc properties that a pravega: URI stands for.
+func Parse(uri string) (map[string]string, error) {
 	parsed, err := url.Parse(uri)
 	if err != nil || parsed.Scheme != "pravega" || parsed.User != nil {
 		return nil, errURI

@@ -1,4 +1,4 @@
-// Package playhead is the logic of pravegasrc: where in a recording reading
+// Package playhead is how pravegasrc and the detector read a recording: where reading
 // starts and ends, and how it goes on when retention overtakes it.
 package playhead
 
@@ -158,3 +158,8 @@ func (p *Playhead) skipAhead(ctx context.Context) error {
 
 // Close gives the playhead's buffer back.
 func (p *Playhead) Close() { p.frames.Close() }
+
+// ProgramTables is that of the recording's reader, for all that is stored.
+func (p *Playhead) ProgramTables(ctx context.Context, key video.Frame) []byte {
+	return p.reader.ProgramTables(ctx, key, video.Follow)
+}
