@@ -141,8 +141,8 @@ func TestANodeThatKeepsFallingSilentWaitsEverLongerForAShare(t *testing.T) {
 			time.Sleep(10 * time.Second)
 			require.Equal(t, 2, b.count(camera), "after %s", probation)
 		}
-		for _, seconds := range []time.Duration{2, 8, 32} {
-			fall(seconds * time.Second)
+		for _, probation := range []time.Duration{2 * time.Second, 8 * time.Second, 32 * time.Second} {
+			fall(probation)
 		}
 		time.Sleep(pardon)
 		fall(2 * time.Second)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -219,6 +220,10 @@ func TestADeletedSecretLosesNoResourceAndGivesNoSecondWriter(t *testing.T) {
 	assert.Contains(t, b.AwaitState(t, "yard", "cameras", "gate", "config-error"), `no secret "login"`)
 	before := len(storedNumbers(t, st, store.Name{Scope: "yard", Stream: "gate"}))
 
+	// A server that finds a folder with no leader stands in for the others until it hears from them.
+	reeltest.Eventually(t, "b to lead", func() bool {
+		return strings.Contains(b.Do(t, http.MethodGet, "/metrics", "").Body, "reel_node_leader 1")
+	})
 	n.start("a")
 	n.running["a"].Apply(t, secret)
 	awaitRecording(t, n.running["a"], "yard", "gate", func(s recorder.Status) bool { return s.Frames > 10 })
