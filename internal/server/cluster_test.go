@@ -222,7 +222,7 @@ func TestADeletedSecretLosesNoResourceAndGivesNoSecondWriter(t *testing.T) {
 
 	// A server that finds a folder with no leader stands in for the others until it hears from them.
 	reeltest.Eventually(t, "b to lead", func() bool {
-		return strings.Contains(b.Do(t, http.MethodGet, "/metrics", "").Body, "reel_node_leader 1")
+		return strings.Contains(b.Do(t, http.MethodGet, "/metrics", "").Body, "\nreel_node_leader 1")
 	})
 	n.start("a")
 	n.running["a"].Apply(t, secret)
