@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"reel/index"
+	"reel/internal/wait"
 	"reel/store"
 	"reel/video/playhead"
 )
@@ -157,7 +158,7 @@ func (c *Checkpointer) Ended() {
 
 // Run saves checkpoints until ctx ends. A failure only delays one, so the first of a series is reported.
 func (c *Checkpointer) Run(ctx context.Context, report func(error)) {
-	for failing := false; sleep(ctx, pace) == nil; {
+	for failing := false; wait.For(ctx, pace); {
 		select {
 		case <-c.due:
 		case <-time.After(interval):
@@ -180,19 +181,11 @@ func (c *Checkpointer) Finish(ctx context.Context) error {
 // awaitDurable rides on the store's group commit, rather than adding flushes of its own.
 func awaitDurable(ctx context.Context, output *Output, offset int64) error {
 	for output.writer.Durable() < offset {
-		if err := sleep(ctx, pace); err != nil {
-			return err
+		if !wait.For(ctx, pace) {
+			return ctx.Err()
 		}
 	}
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err()
 }
 
 func (c *Checkpointer) checkpoint(ctx context.Context, await func(context.Context, *Output, int64) error) error {

@@ -64,6 +64,9 @@ func Send(t testing.TB, method, url, body string, headers ...string) Reply {
 	reply, err := client.Do(request)
 	require.NoError(t, err)
 	defer reply.Body.Close()
+	if reply.Header.Get("Content-Type") == "text/event-stream" { // it has no end
+		return Reply{reply.StatusCode, reply.Header, ""}
+	}
 	content, err := io.ReadAll(reply.Body)
 	require.NoError(t, err)
 	return Reply{reply.StatusCode, reply.Header, string(content)}

@@ -9,6 +9,7 @@ import (
 	"github.com/pion/rtcp"
 
 	"reel/index"
+	"reel/internal/wait"
 	"reel/video"
 	"reel/video/export"
 	"reel/video/fmp4"
@@ -32,7 +33,8 @@ func (v *viewer) play(ctx context.Context) error {
 		// Players take a goodbye as the end, where a closed connection is an error.
 		_ = v.stream.WritePacketRTCP(t.media, &rtcp.Goodbye{Sources: []uint32{t.ssrc}})
 	}
-	return errors.Join(err, sleep(ctx, drainTime))
+	wait.For(ctx, drainTime)
+	return errors.Join(err, ctx.Err())
 }
 
 func (v *viewer) send(ctx context.Context, reader *video.Reader) error {
@@ -112,17 +114,8 @@ func (p *pacer) await(ctx context.Context, at time.Duration, joined bool) error 
 	} else if pause := now.Sub(p.lastSent); joined && pause > time.Second/2 {
 		p.waited, p.start = p.waited+pause, p.start.Add(pause)
 	}
-	err := sleep(ctx, p.start.Add(at/p.speed).Sub(now))
+	wait.For(ctx, p.start.Add(at/p.speed).Sub(now))
+	err := ctx.Err()
 	p.lastSent = time.Now()
 	return err
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	if duration > 0 {
-		select {
-		case <-time.After(duration):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err()
 }

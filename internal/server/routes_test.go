@@ -114,7 +114,7 @@ func routes(nowhere string, footage reeltest.Footage) map[string]route {
 		"GET" + scope + "/events":            {watchOne, 200, "camera=hush", ""},
 		"GET" + scope + "/events/counts":     {watchOne, 200, "camera=hush&window=1m", ""},
 		"GET" + scope + "/events/detections": {watchOne, 200, "camera=hush", ""},
-		"GET" + scope + "/events/live":       {watchOne, 404, "camera=hush&stream=missing", ""},
+		"GET" + scope + "/events/live":       {watchOne, 200, "camera=hush", ""},
 
 		"GET" + v1 + "/recordings":                     {watchAny, 200, "", ""},
 		"GET" + v1 + "/frames":                         {watchAny, 426, "", ""},
