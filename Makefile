@@ -60,13 +60,16 @@ bin/test-broker: deepstream/adapter/adaptertest/testdata/broker.c
 	@mkdir -p bin
 	$(CC) -std=gnu2x -O2 -Wall -Wextra -o $@ $< $$(pkg-config --cflags --libs gstreamer-1.0)
 
+# Collecting garbage is a good part of the time that compiling and linting take.
+build plugins detector operator all lint: export GOGC ?= 300
+
 lint: tools player/node_modules
 	cd player && npm run --silent check
 	.tools/bin/golangci-lint run ./...
 
-# Most tests wait on cameras that run in real time, so many run side by side.
+# Most tests wait on cameras that run in real time, so many run side by side. The linter has run vet.
 test: tools all detector lint
-	go test -tags gstreamer -count=1 -p 2 -parallel 12 -timeout 15m ./...
+	go test -tags gstreamer -vet=off -count=1 -p 2 -parallel 12 -timeout 15m ./...
 
 fuzz: tools
 	scripts/fuzz.sh $(FUZZ_TIME)

@@ -102,8 +102,9 @@ func TestBothCopiesOfARepeatedHourCanBeShownAndExported(t *testing.T) {
 		v.awaitExactly(picture, copy.frame+10)
 		v.Keys("o")
 		v.AwaitText(".range-bar", "10 s")
-		link := browser.Eval[string](v.Page, `document.querySelector(".range-bar a").href`)
-		assert.Contains(t, link, footage.Time(copy.frame).UTC().Format("begin=2006-01-02T15:04:05"))
+		v.Press("Download")
+		saved := download(footage.Time(copy.frame).UTC().Format("gate-20060102T150405Z.mp4"))
+		assert.Equal(t, reeltest.Counting([2]int{copy.frame, copy.frame + 10}), reeltest.Numbers(t, saved))
 	}
 
 	spring := reeltest.Footage{Epoch: index.FromUTC(time.Date(2024, 3, 10, 6, 59, 0, 0, time.UTC)), FPS: 1}

@@ -141,10 +141,10 @@ func (e *cardEncoder) encode(f frame) (parameterSets, units [][]byte) {
 	e.stamp = f.stamp().AppendH264(e.stamp[:0])
 	e.slice = e.pictures.AppendPicture(e.slice[:0], f.kind, f.stamp())
 	units = append(e.units[:0], e.stamp, e.slice)
-	e.unspent += e.card.frameBudget - float64(totalSize(units))
-	if f.key() {
-		e.unspent -= float64(totalSize(e.parameterSets))
+	if f.key() { // each GOP starts afresh, so that all clients get the same bytes whenever they joined
+		e.unspent = -float64(totalSize(e.parameterSets))
 	}
+	e.unspent += e.card.frameBudget - float64(totalSize(units))
 	if size := int(e.unspent); size >= synth.MinFiller {
 		e.filler = synth.AppendFiller(e.filler[:0], size)
 		e.unspent -= float64(size)

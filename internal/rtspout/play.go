@@ -115,7 +115,6 @@ func (p *pacer) await(ctx context.Context, at time.Duration, joined bool) error 
 		p.waited, p.start = p.waited+pause, p.start.Add(pause)
 	}
 	wait.For(ctx, p.start.Add(at/p.speed).Sub(now))
-	err := ctx.Err()
 	p.lastSent = time.Now()
-	return err
+	return ctx.Err()
 }
