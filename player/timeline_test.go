@@ -103,7 +103,7 @@ func TestBothCopiesOfARepeatedHourCanBeShownAndExported(t *testing.T) {
 		v.Keys("o")
 		v.AwaitText(".range-bar", "10 s")
 		v.Press("Download")
-		saved := download(footage.Time(copy.frame).UTC().Format("gate-20060102T150405Z.mp4"))
+		saved := download(footage.Time(copy.frame).UTC().Format("gate-20060102T150405Z") + ".mp4")
 		assert.Equal(t, reeltest.Counting([2]int{copy.frame, copy.frame + 10}), reeltest.Numbers(t, saved))
 	}
 

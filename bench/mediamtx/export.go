@@ -80,8 +80,9 @@ func firstByte(t *testing.T, peers [2]peer) {
 		var waits samples
 		for minute := 25; minute <= 35; minute++ {
 			for i, p := range peers {
-				client := reeltest.NewDownloader(p.token)
-				size, _ := client.Timed(t, p.export(format, hourBegins.Add(time.Duration(minute)*time.Minute), time.Minute))
+				client, url := reeltest.NewDownloader(p.token), p.export(format, hourBegins.Add(time.Duration(minute)*time.Minute), time.Minute)
+				client.Timed(t, url) // the machine may have dropped that part of the hour from its cache
+				size, _ := client.Timed(t, url)
 				require.Greater(t, size, int64(28e6))
 				waits.add(i, client.FirstByte.Seconds()*1000)
 				client.CloseIdleConnections()

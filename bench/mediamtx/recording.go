@@ -51,7 +51,10 @@ type cost struct {
 	stored float64
 }
 
-// machineCPU is all busy time, less this program's: the cameras' work is not the recorder's.
+var programStart = time.Now()
+
+// machineCPU grows by all busy time, less this program's: the cameras' work is not the recorder's.
+// It goes by idle time, which the kernel measures. Busy time is only sampled, in step with Reel's tick.
 func machineCPU(t *testing.T) time.Duration {
 	proc, err := procfs.NewDefaultFS()
 	require.NoError(t, err)
@@ -60,7 +63,8 @@ func machineCPU(t *testing.T) time.Duration {
 	var own syscall.Rusage
 	require.NoError(t, syscall.Getrusage(syscall.RUSAGE_SELF, &own))
 	all := stat.CPUTotal
-	return time.Duration((all.User+all.Nice+all.System+all.IRQ+all.SoftIRQ)*1e9) - time.Duration(own.Utime.Nano()+own.Stime.Nano())
+	elapsed := time.Duration(len(stat.CPU)) * time.Since(programStart)
+	return elapsed - time.Duration((all.Idle+all.Iowait)*1e9) - time.Duration(own.Utime.Nano()+own.Stime.Nano())
 }
 
 func (s scene) measure(t *testing.T, p peer, cameras int) cost {
