@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"reel/index"
 	"reel/retention"
 	"reel/store"
 	"reel/video"
@@ -17,15 +18,20 @@ const storeRetry = 500 * time.Millisecond
 func (r *Recorder) store(ctx context.Context, waited bool) error {
 	defer r.keep(ctx, store.Name{})
 	files := &filing{Config: &r.config}
+	// reached is how far this recorder has taken each stream.
+	reached := map[store.Name]index.Time{}
 	for opened := false; ; {
 		r.health.writing()
 		writer, err := files.open(ctx)
 		if r.health.written(); err == nil {
-			if !opened {
-				r.skipStored(ctx, files, writer.NotBefore(), waited)
+			// Another recorder may also have had the camera while this one was frozen or cut off.
+			own, known := reached[files.name]
+			if overtaken := known && writer.NotBefore().Sub(own) > datingTolerance; overtaken || !opened {
+				r.skipStored(ctx, files, writer.NotBefore(), waited || overtaken)
 			}
 			opened = true
 			err = r.writeQueue(ctx, files, writer)
+			reached[files.name] = writer.NotBefore()
 			if err = errors.Join(err, writer.Close(ctx)); err == nil {
 				return ctx.Err()
 			}
