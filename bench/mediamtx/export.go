@@ -63,7 +63,7 @@ func mediaMTXsHour(t *testing.T) (folder string) {
 	return folder
 }
 
-// export takes minutes out of an hour, on a warm cache.
+// export takes minutes out of an hour.
 func export(t *testing.T) {
 	peers := [2]peer{startReel(t, job{}, reelsHour(t)), startMediaMTX(t, job{}, mediaMTXsHour(t))}
 	reeltest.Eventually(t, "MediaMTX", func() bool {
@@ -74,25 +74,28 @@ func export(t *testing.T) {
 	exportRate(t, peers)
 }
 
-// firstByte asks for minutes from the middle.
+// firstByte asks for minutes from the middle, each with its files out of the page cache, and then again.
 func firstByte(t *testing.T, peers [2]peer) {
 	for _, format := range []string{"mp4", "fmp4"} {
-		var waits samples
-		for minute := 25; minute <= 35; minute++ {
+		var cold, warm samples
+		for minute := 27; minute <= 33; minute++ {
 			for i, p := range peers {
-				client, url := reeltest.NewDownloader(p.token), p.export(format, hourBegins.Add(time.Duration(minute)*time.Minute), time.Minute)
-				client.Timed(t, url) // the machine may have dropped that part of the hour from its cache
-				size, _ := client.Timed(t, url)
-				require.Greater(t, size, int64(28e6))
-				waits.add(i, client.FirstByte.Seconds()*1000)
-				client.CloseIdleConnections()
+				reeltest.Evict(t, p.folder)
+				for _, waits := range []*samples{&cold, &warm} {
+					client := reeltest.NewDownloader(p.token)
+					size, _ := client.Timed(t, p.export(format, hourBegins.Add(time.Duration(minute)*time.Minute), time.Minute))
+					require.Greater(t, size, int64(28e6))
+					waits.add(i, client.FirstByte.Seconds()*1000)
+					client.CloseIdleConnections()
+				}
 			}
 		}
-		less("First byte of a minute from mid-history as "+format+": ms", waits.medians(), 100)
+		less("First byte of a minute from mid-history as "+format+", warm: ms", warm.medians(), 100)
+		less("The same, cold", cold.medians(), 100)
 	}
 }
 
-// exportRate starts at the start of MediaMTX's file, where it is at its best.
+// exportRate reads a warm cache, at the start of MediaMTX's file, where it is at its best.
 func exportRate(t *testing.T, peers [2]peer) {
 	for _, format := range []string{"mp4", "fmp4"} {
 		var rates samples

@@ -53,18 +53,16 @@ type cost struct {
 
 var programStart = time.Now()
 
-// machineCPU grows by all busy time, less this program's: the cameras' work is not the recorder's.
-// It goes by idle time, which the kernel measures. Busy time is only sampled, in step with Reel's tick.
+// machineCPU grows by all busy time, the cameras' too. It goes by idle time, which the kernel
+// measures. Busy time is only sampled, in step with Reel's tick.
 func machineCPU(t *testing.T) time.Duration {
 	proc, err := procfs.NewDefaultFS()
 	require.NoError(t, err)
 	stat, err := proc.Stat()
 	require.NoError(t, err)
-	var own syscall.Rusage
-	require.NoError(t, syscall.Getrusage(syscall.RUSAGE_SELF, &own))
 	all := stat.CPUTotal
 	elapsed := time.Duration(len(stat.CPU)) * time.Since(programStart)
-	return elapsed - time.Duration((all.Idle+all.Iowait)*1e9) - time.Duration(own.Utime.Nano()+own.Stime.Nano())
+	return elapsed - time.Duration((all.Idle+all.Iowait)*1e9)
 }
 
 func (s scene) measure(t *testing.T, p peer, cameras int) cost {
@@ -113,7 +111,7 @@ func recording(t *testing.T) {
 			j := s.job(size.cameras)
 			cpu, machine, memory := s.compare(t, j, recordingRounds)
 			less(fmt.Sprintf("Recording %d cameras: CPU ms per camera-second", size.cameras), cpu, size.cpuTarget)
-			less("The same, machine-wide", machine, 0)
+			less("The same, machine-wide with the cameras", machine, 0)
 			less("The same: resident MB", memory, size.ramTarget)
 			if size.ramTarget != 0 {
 				j.live = true
