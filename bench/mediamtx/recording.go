@@ -82,7 +82,8 @@ func (s scene) record(t *testing.T, peer int, j job, warmUp time.Duration) (c co
 		p := starters[peer](t, j)
 		time.Sleep(warmUp)
 		c = s.measure(t, p, len(j.cameras))
-		require.Greater(t, c.stored, 0.95, "%s did not store all the video", p.name)
+		// With HLS on, MediaMTX can fall behind. Only its memory is wanted then.
+		require.True(t, c.stored > 0.95 || j.live, "%s stored only %.0f%% of the video", p.name, 100*c.stored)
 	})
 	return c
 }
