@@ -45,9 +45,9 @@ type Feeder struct {
 	outages     chan int
 }
 
-// Outage takes the camera away from now on, and returns the frame with which it will be back.
+// Outage takes the camera away at its next key frame, for at least so long, and returns the frame with which it will be back.
 func (f *Feeder) Outage(length time.Duration) (back int) {
-	back = f.footage.Number(index.Now().Add(length))
+	back = f.footage.Number(index.Now().Add(length + 2*time.Second))
 	f.outages <- back
 	return back
 }
@@ -69,7 +69,11 @@ func (f *Feeder) feed(ctx context.Context, runs [][2]int) error {
 
 // feedRun returns the frame to go on with.
 func (f *Feeder) feedRun(ctx context.Context, first, end int) (int, error) {
+	back := 0
 	for buffer := range f.footage.Buffers(first, end) {
+		if back != 0 && buffer.Key {
+			return back, nil
+		}
 		if wait := buffer.Time.Sub(index.Now()); wait > 0 {
 			if err := f.writer.Flush(ctx); err != nil {
 				return 0, err
@@ -77,8 +81,7 @@ func (f *Feeder) feedRun(ctx context.Context, first, end int) (int, error) {
 			f.notePresent()
 			select {
 			case <-time.After(wait):
-			case back := <-f.outages:
-				return back, nil
+			case back = <-f.outages:
 			case <-ctx.Done():
 				return 0, ctx.Err()
 			}
