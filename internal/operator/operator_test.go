@@ -18,11 +18,14 @@ import (
 // One cluster serves all, as it takes longer to start than they take to run.
 func TestOnKubernetes(t *testing.T) {
 	r := startRig(t)
+	// A dry run fails if an object of one of its names is created meanwhile.
+	t.Run("Examples", r.examples)
+	t.Run("ChartModes", r.chartModes)
 	t.Run("Together", func(t *testing.T) {
 		for name, test := range map[string]func(*testing.T){
 			"ManifestsOfSDP": r.manifestsOfSDP, "Secrets": r.secrets, "Mistakes": r.mistakes, "ForeignCameras": r.foreignCameras, "DeletedNamespace": r.deletedNamespace,
 			"PipelineEdits": r.pipelineEdits, "PipelineOnce": r.pipelineOnce, "PipelineConflicts": r.pipelineConflicts,
-			"ChartModes": r.chartModes, "ChartRefusals": r.chartRefusals, "SimulatedCameras": r.simulatedCameras, "Examples": r.examples, "Rights": r.rights,
+			"ChartRefusals": r.chartRefusals, "SimulatedCameras": r.simulatedCameras, "Rights": r.rights,
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
